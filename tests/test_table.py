@@ -218,7 +218,7 @@ def test_codes_written_as_text_stay_text(values):
 def test_long_columns_of_text_are_typed_as_short_ones(dtype):
     words = pd.Series(["b", "a", None, "".join(["a", "b"]), "ab"] * 1000, dtype=dtype)
     table = as_table(words[::-1].to_frame())
-    assert table.levels[0].tolist() == ["a", "ab", "b"]
+    assert table.levels[0] == ["a", "ab", "b"]
     assert table.columns[0].tolist() == [1, 1, -1, 0, 2] * 1000
 
 

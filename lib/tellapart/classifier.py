@@ -89,7 +89,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         record_columns(self, study)
         self.metric_, self.classes_ = metric.fit_study(study), study.classes
         self._index = metric.index(metric.voting_rows)
-        self._training = study.frame.iloc[:, study.used].copy()  # to explain in the user's values
+        # To explain in the user's own values. pandas itself copies a DataFrame when it is changed.
+        self._training = study.frame.iloc[:, study.used].copy(deep=study.frame is not X)
         self._clip(self.n_neighbors, 1)  # refuses a bad k now
         return self
 

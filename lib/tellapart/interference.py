@@ -205,7 +205,7 @@ def score(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return _either_way(A, B).max(axis=0)
 
 
-def is_scorable(levels: pd.Index | None) -> bool:
+def is_scorable(levels: list[Any] | None) -> bool:
     """Whether a column with these levels has an order: it holds numbers, or just two values."""
     return levels is None or len(levels) <= 2
 
@@ -240,7 +240,7 @@ def prepare_columns(X: Any, y: Any, nominal: Names = None, numeric: Names = None
     return prepare(frame, y, nominal=nominal, numeric=numeric)
 
 
-def value_names(table: Table) -> pd.Index | None:
+def value_names(table: Table) -> pd.Index | list[Any] | None:
     """What the numbers 0, 1, ... stand for in a table's first column, if it holds categories."""
     return table.orders.get(table.names[0], table.levels[0])
 

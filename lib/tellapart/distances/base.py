@@ -58,9 +58,9 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def fit_study(self, study: Study) -> Self:
         """`fit`, from a table that is already prepared."""
-        for name, column in study.frame.loc[:, study.roles.role == "identifier"].items():
-            if column.dtype.kind == "O":
-                self._check_levels(name, column.nunique())
+        for j in np.flatnonzero(study.roles.to_numpy()[:, 0] == "identifier"):
+            if (column := study.frame.iloc[:, j]).dtype.kind == "O":
+                self._check_levels(column.name, column.nunique())
         record_columns(self, study)
         self.learn(StudyStatistics(study))
         if self.is_zero():

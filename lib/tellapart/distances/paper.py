@@ -96,12 +96,13 @@ class ISCDM(Distance):
 
     def _training_rows(self, statistics: Statistics) -> Rows:
         """A training row's code names its class as well as its value."""
-        codes = np.outer(statistics.sizes.astype(np.int32), statistics.labels).T
-        codes += statistics.codes
-        return self._rows(statistics.table, codes)
+        return self._rows(statistics.table, statistics.codes + self._class_offsets())
 
     def _training_queries(self) -> Rows:
-        return self.rows_._replace(codes=self.rows_.codes % self.encoder_.sizes)
+        return self.rows_._replace(codes=self.rows_.codes - self._class_offsets())
+
+    def _class_offsets(self) -> np.ndarray:
+        return np.outer(self.encoder_.sizes.astype(np.int32), self.labels_).T
 
     def _value_table(self, j: int) -> pd.DataFrame:
         values = pd.Index(self.encoder_.coders[j].values(), name="query")

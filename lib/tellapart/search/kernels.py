@@ -3,7 +3,8 @@
 `WIDTH` queries at a time are *screened* against all the rows with rough 16-bit costs, keeping only
 the least distance in each chunk of rows and in each bucket of chunks. The k-th least bucket bounds
 the k-th neighbour's distance, so only the few chunks within that bound are *measured* in float64.
-Rounding can add a candidate but never lose one.
+Rounding can add a candidate but never lose one. The 16 bits are a float's upper half or, where that
+proves as precise, a whole number, which adds twice as fast.
 
 Each query has a lane, the last axis, which makes the inner loops SIMD. Unsigned indices spare Numba
 its test for negative ones. Nothing here allocates or slices, which would take seconds to compile.
@@ -20,6 +21,7 @@ from ..compiling import compiled
 
 WIDTH = 64  # with fewer, the compiler unrolls the inner loops and does not vectorise them
 HALF = WIDTH // 2
+_PADDED = WIDTH + 8  # so that one lane of a table is spread over the whole cache
 MAX_CANDIDATES = 2**20  # returned at once, which bounds memory when every row ties
 _DEPTH = 64  # the longest list that `_kth_least` sorts
 _EPSILON, _TINY = float(np.finfo(np.float32).eps), float(np.finfo(np.float32).tiny)
@@ -57,12 +59,14 @@ class Lanes(NamedTuple):
     plain: np.ndarray  # what each attribute's value adds [value, lane]
     costs: np.ndarray  # what each packed value adds [layer, value, lane]
     points: np.ndarray  # the numbers [term, lane]
+    most: np.ndarray  # no row's costs add up to more
 
 
 class Screen(NamedTuple):
     """What screening finds out about the `Lanes`."""
 
     rough: np.ndarray  # the costs, two lanes to a word, which halves the reading
+    whole: np.ndarray  # the same memory, for costs as whole numbers; empty if they cannot be
     chunks: np.ndarray  # the least distance [chunk, lane]
     buckets: np.ndarray
     best: np.ndarray  # room to sort the buckets
@@ -74,8 +78,8 @@ class Screen(NamedTuple):
 
 def empty_lanes(stored: Stored, queries: Queries) -> Lanes:
     values, terms = len(stored.part_starts) - 1, stored.numbers.shape[1]
-    shapes = (stored.sizes.sum(), WIDTH), (len(queries.tables), values, WIDTH), (terms, WIDTH)
-    return Lanes(*(_aligned(np.float64, *shape) for shape in shapes))
+    shapes = (stored.sizes.sum(), WIDTH), (len(queries.tables), values, _PADDED), (terms, WIDTH)
+    return Lanes(*(_aligned(np.float64, *shape) for shape in shapes), np.empty(WIDTH))
 
 
 def empty_screen(stored: Stored, lanes: Lanes, k: int) -> Screen:
@@ -85,8 +89,11 @@ def empty_screen(stored: Stored, lanes: Lanes, k: int) -> Screen:
     chunk = max(1, int((n / (k * (terms + 1))) ** 0.5))
     chunks = -(-n // chunk)
     buckets = min(chunks, 12 * k)
+    rough = _aligned(np.uint32, layers, values, HALF)
+    only_costs = layers == 1 and 0 < groups == terms < 128
     return Screen(
-        _aligned(np.uint32, layers, values, HALF),
+        rough,
+        rough[0, : values * only_costs].view(np.uint16),
         _aligned(np.float32, chunks, WIDTH),
         _aligned(np.float32, buckets, WIDTH),
         _aligned(np.float32, _DEPTH, WIDTH),
@@ -123,13 +130,16 @@ def candidates(
     would pass `MAX_CANDIDATES`. The first call must start at a multiple of `WIDTH`.
     """
     chunks, buckets, near, chunk = screen.chunks, screen.buckets, screen.near, screen.chunk
-    total, end, most = _registers(0.0), 0, 0
+    total, end, most, in_steps = _registers(0.0), 0, 0, len(screen.whole) > 0
     for query in range(start, stop):
         lane = query % WIDTH
         if lane == 0:
             _fill_lanes(stored, queries, query, stop, lanes)
-            _screen(stored, lanes, queries.squared, screen)
-            _kth_least(buckets, k, screen.best, screen.kth)
+            if in_steps:
+                in_steps = _screen_in_steps(stored.codes, lanes, screen, k)
+            if not in_steps:
+                _screen(stored, lanes, queries.squared, screen)
+                _kth_least(buckets, k, screen.best, screen.kth)
         bound = (screen.kth[lane] + _TINY * (1 + len(stored.sizes))) * screen.slack
         # Each is listed and then kept or not, which is quicker than a branch.
         listed = 0
@@ -182,21 +192,25 @@ def measure_all(
 @_inner
 def _fill_lanes(stored: Stored, queries: Queries, start: int, stop: int, lanes: Lanes) -> None:
     """Lay out the queries from `start` on."""
-    plain, costs, points = lanes
+    plain, costs, points, most = lanes
     asking, firsts, total = _registers(uint64(0)), _registers(uint64(0)), _registers(0.0)
     for lane in range(WIDTH):
-        asking[lane] = min(start + lane, stop - 1)  # spare lanes repeat the last query
+        asking[lane], most[lane] = min(start + lane, stop - 1), 0  # spare lanes repeat a query
         for term in range(len(points)):
             points[term, lane] = queries.numbers[asking[lane], term]
     for layer in range(len(costs)):
         row = 0
         for j in range(len(stored.sizes)):
             for lane in range(WIDTH):
-                firsts[lane] = queries.starts[asking[lane], j]
+                firsts[lane], total[lane] = queries.starts[asking[lane], j], 0
             for i in range(stored.sizes[j]):
                 for lane in range(WIDTH):
                     plain[uint64(row), lane] = queries.tables[layer, firsts[lane] + uint64(i)]
+                for lane in range(WIDTH):
+                    total[lane] = max(total[lane], plain[uint64(row), lane])
                 row += 1
+            for lane in range(WIDTH):
+                most[lane] += total[lane]
         for value in range(costs.shape[1]):
             for lane in range(WIDTH):
                 total[lane] = 0
@@ -211,7 +225,7 @@ def _fill_lanes(stored: Stored, queries: Queries, start: int, stop: int, lanes: 
 @_inner
 def _screen(stored: Stored, lanes: Lanes, squared: bool, screen: Screen) -> None:
     """Write the least rough distance of each chunk of rows and of each bucket of chunks."""
-    rough, chunks, buckets, chunk = screen.rough, screen.chunks, screen.buckets, screen.chunk
+    rough, chunks, chunk = screen.rough, screen.chunks, screen.chunk
     for layer in range(len(rough)):
         for value in range(rough.shape[1]):
             for lane in range(HALF):  # round two costs to their upper 16 bits, and join them
@@ -235,12 +249,53 @@ def _screen(stored: Stored, lanes: Lanes, squared: bool, screen: Screen) -> None
                     total[lane] = total[lane] / divisor[lane] if divisor[lane] else np.float32(1)
             for lane in range(WIDTH):
                 least[lane] = min(least[lane], total[lane])
+        _note(least, part, chunks, screen.buckets)
+
+
+@_inner
+def _screen_in_steps(codes: np.ndarray, lanes: Lanes, screen: Screen, k: int) -> bool:
+    """Screen with each cost as a whole number of steps, and tell whether they were fine enough."""
+    whole, chunks, chunk, groups = screen.whole, screen.chunks, screen.chunk, codes.shape[1]
+    per_step, step = _registers(0.0), _registers(np.float32(0))
+    for lane in range(WIDTH):
+        step[lane] = max(lanes.most[lane] / (2**16 - 1 - groups), _TINY)
+        per_step[lane] = 1 / np.float64(step[lane])
+    for value in range(len(whole)):
         for lane in range(WIDTH):
-            chunks[part, lane] = least[lane]
-        bucket = uint64(part) % uint64(len(buckets))
+            whole[value, lane] = np.int32(lanes.costs[0, value, lane] * per_step[lane] + 0.5)
+    total, fewest = _registers(np.uint16(0)), _registers(np.uint16(0))
+    least = _registers(np.float32(0))
+    for part in range(len(chunks)):
         for lane in range(WIDTH):
-            old = buckets[bucket, lane]
-            buckets[bucket, lane] = least[lane] if part < len(buckets) else min(old, least[lane])
+            fewest[lane] = 2**16 - 1
+        for row in range(part * chunk, min(len(codes), part * chunk + chunk)):
+            for lane in range(WIDTH):
+                total[lane] = 0
+            for group in range(groups):
+                value = codes[uint64(row), group]
+                for lane in range(WIDTH):
+                    total[lane] += whole[value, lane]
+            for lane in range(WIDTH):
+                fewest[lane] = min(fewest[lane], total[lane])
+        for lane in range(WIDTH):
+            least[lane] = np.float32(fewest[lane]) * step[lane]
+        _note(least, part, chunks, screen.buckets)
+    _kth_least(screen.buckets, k, screen.best, screen.kth)
+    fine = True
+    for lane in range(WIDTH):  # each group's cost is off by at most half a step
+        fine &= groups / 2 * step[lane] <= _ROUGHNESS * screen.kth[lane] < np.inf
+    return fine
+
+
+@_inline
+def _note(least: Any, part: int, chunks: np.ndarray, buckets: np.ndarray) -> None:
+    """Write one chunk's least distances, and lower those of its bucket."""
+    for lane in range(WIDTH):
+        chunks[part, lane] = least[lane]
+    bucket = uint64(part) % uint64(len(buckets))
+    for lane in range(WIDTH):
+        old = buckets[bucket, lane] if part >= len(buckets) else np.float32(np.inf)
+        buckets[bucket, lane] = _least(old, least[lane])
 
 
 @_inline
@@ -289,6 +344,12 @@ def _gap(difference: Any, squared: bool) -> Any:
 
 
 @_inner
+def _least(old: Any, new: Any) -> Any:
+    """Adding 0 keeps the compiler from storing only what changed, which is far slower on AMD."""
+    return min(old, new) + np.float32(0)
+
+
+@_inner
 def _kth_least(values: np.ndarray, k: int, best: np.ndarray, kth: np.ndarray) -> None:
     """At least the k-th least of each lane, by an insertion sort with no branches.
 
@@ -306,7 +367,7 @@ def _kth_least(values: np.ndarray, k: int, best: np.ndarray, kth: np.ndarray) ->
             for place in range(depth):
                 for lane in range(WIDTH):
                     a, b = best[place, lane], moving[lane]
-                    best[place, lane], moving[lane] = min(a, b), max(a, b)
+                    best[place, lane], moving[lane] = _least(a, b), max(a, b)
         for lane in range(WIDTH):
             kth[lane] = max(kth[lane], best[depth - 1, lane]) if team else best[depth - 1, lane]
 

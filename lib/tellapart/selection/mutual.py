@@ -55,7 +55,7 @@ def information(codes: np.ndarray, sizes: np.ndarray, other: np.ndarray) -> np.n
 
 def filled(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """Numbers or codes [column, row], blanks filled as `Encoder` does; and which are numbers."""
-    columns = np.array(table.columns, float)
+    columns = table.block()
     numeric = np.array([levels is None for levels in table.levels])
     for j in np.flatnonzero(~numeric | np.isnan(columns).any(axis=1)).tolist():
         (coder,), column = Encoder(table.select([j])).coders, table.columns[j]

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -38,17 +37,18 @@ def kind_of(column: pd.Series) -> str | None:
     return "zoned times" if zoned else _KINDS[inferred]
 
 
-def plain_numbers(frame: pd.DataFrame) -> dict[int, np.ndarray]:
-    """The ordinary columns of numbers by position, converted together: a table may be very wide."""
-    kinds = [dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in frame.dtypes.tolist()]
-    if not (positions := [j for j, kind in enumerate(kinds) if kind in "fiu"]):
-        return {}
-    numbers = frame if len(positions) == len(kinds) else frame.iloc[:, positions]
+def plain_numbers(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Which columns are ordinary numbers, and those as [column, row]: a table may be very wide."""
+    dtypes = frame.dtypes.tolist()
+    plain = np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes])
+    if not plain.any():
+        return plain, np.empty((0, len(frame)))
+    numbers = frame if plain.all() else frame.iloc[:, plain]
     block = np.add(numbers.to_numpy().T, 0.0, order="C", dtype=float)  # a copy, without -0.0
-    ordinary = np.isfinite(np.fmin.reduce(block, axis=1)) & np.isfinite(
-        np.fmax.reduce(block, axis=1)
-    )
-    return {j: column for j, column, ok in zip(positions, block, ordinary, strict=True) if ok}
+    if np.isfinite(block).all():
+        return plain, block
+    plain[plain] = ordinary = ~np.isinf(block).any(axis=1) & ~np.isnan(block).all(axis=1)
+    return plain, block[ordinary]
 
 
 def to_numbers(column: pd.Series, kind: str | None) -> np.ndarray:
@@ -100,7 +100,7 @@ def is_ordered(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
 
 
-def positions_in(levels: Sequence[Any], column: pd.Series) -> np.ndarray:
+def positions_in(levels: list[Any], column: pd.Series) -> np.ndarray:
     """New cells' positions among `levels`, with ``len(levels)`` for a value outside them."""
     positions, values = _distinct(column)
     place = {level: i for i, level in enumerate(levels)}
@@ -122,7 +122,7 @@ def positions_in(levels: Sequence[Any], column: pd.Series) -> np.ndarray:
     return _renumber(positions, values, place)
 
 
-def _refuse_misspelt(unseen: list[Any], levels: Sequence[Any], name: Any) -> None:
+def _refuse_misspelt(unseen: list[Any], levels: list[Any], name: Any) -> None:
     """Raise for a value that is more likely an old one in another form than a new one."""
     if infer_dtype(levels) == "boolean" and (
         odd := [v for v in unseen if _meaning(v) not in (0, 1)]
@@ -132,7 +132,7 @@ def _refuse_misspelt(unseen: list[Any], levels: Sequence[Any], name: Any) -> Non
         0,
         1,
     }:
-        raise ValueError(f"Column {name!r} is true or false, but was {list(levels[:5])}.")
+        raise ValueError(f"Column {name!r} is true or false, but was {levels[:5]}.")
     if parsed := {_digits(value): value for value in unseen if not isinstance(value, str)}:
         for level in levels:
             text = isinstance(level, str) and _number(level) is None
@@ -178,12 +178,14 @@ def _meaning(value: Any) -> Any:
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each cell's position among the distinct values, and those values in no set order."""
     cells, places = column.array, None
-    if len(cells) > 2_000 and isinstance(cells, NumpyExtensionArray) and column.dtype.kind == "O":
-        # Equal text is mostly one shared object, and addresses hash far faster than text.
-        places, examples = _first_seen(np.frombuffer(np.asarray(cells).tobytes(), np.uintp))
-        cells = cells[examples]
+    if isinstance(cells, NumpyExtensionArray):
+        cells = np.ascontiguousarray(cells)
+        if len(cells) > 2_000 and cells.dtype.kind == "O":
+            # Equal text is mostly one shared object, and addresses hash far faster than text.
+            places, examples = _first_seen(np.frombuffer(memoryview(cells).toreadonly(), np.uintp))
+            cells = cells[examples]
     try:
-        positions, values = cells.factorize()
+        positions, values = pd.factorize(cells)
     except TypeError as error:
         raise TypeError(f"Column {column.name!r} must hold single values: {error}.") from None
     if places is not None:  # if no two objects were equal, their numbers already serve

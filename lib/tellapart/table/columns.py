@@ -1,6 +1,6 @@
 """A raw table as typed NumPy columns. Nothing is learned here."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -24,8 +24,8 @@ class Table:
     """
 
     names: list[Hashable]
-    levels: list[pd.Index | None]
-    columns: list[np.ndarray]
+    levels: list[list[Any] | None]
+    columns: list[np.ndarray] | np.ndarray  # one array if all are numbers, as in a wide table
     orders: dict[Hashable, pd.Index] = field(default_factory=dict)  # ordered levels, lowest first
     kinds: dict[Hashable, str] = field(default_factory=dict)  # of times and durations
 
@@ -33,9 +33,17 @@ class Table:
         return len(self.columns[0])
 
     def take(self, rows: np.ndarray | slice) -> Self:
+        if isinstance(self.columns, np.ndarray):
+            return replace(self, columns=np.ascontiguousarray(self.columns[:, rows]))
         return replace(self, columns=[column[rows] for column in self.columns])
 
+    def block(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """A copy of these rows' numbers and positions, as floats [column, row]."""
+        return np.array(self.take(rows).columns, float)
+
     def select(self, positions: Sequence[int]) -> Self:
+        if positions == list(range(len(self.names))):
+            return self
         names, levels = [self.names[j] for j in positions], [self.levels[j] for j in positions]
         orders = {name: self.orders[name] for name in names if name in self.orders}
         return type(self)(names, levels, [self.columns[j] for j in positions], orders, self.kinds)
@@ -49,10 +57,14 @@ class Table:
         >>> as_table(pd.DataFrame({"pain": answers})).ranked().columns
         [array([ 2.,  0., nan])]
         """
+        if not self.orders:
+            return self
         levels, columns = list(self.levels), list(self.columns)
         for j, name in enumerate(self.names):
             if name in self.orders and levels[j] is not None:
-                ranks = np.append(self.orders[name].get_indexer(levels[j]), [np.nan, np.nan])
+                ranks = np.append(
+                    self.orders[name].get_indexer(_index(levels[j])), [np.nan, np.nan]
+                )
                 levels[j], columns[j] = None, ranks[columns[j]]
         return replace(self, levels=levels, columns=columns)
 
@@ -63,23 +75,24 @@ class Table:
             column = np.where(column == cells.MISSING, np.nan, column)
         return pd.factorize(column)[0]
 
-    def types(self) -> pd.Series:
-        types = [
+    def roles(self) -> list[str]:
+        return [
             "ordered" if name in self.orders else "numeric" if levels is None else "nominal"
             for name, levels in zip(self.names, self.levels, strict=True)
         ]
-        return pd.Series(types, pd.Index(self.names, object), object, "type")
+
+    def types(self) -> pd.Series:
+        return pd.Series(self.roles(), pd.Index(self.names, object), object, "type")
 
     def conform(self, frame: pd.DataFrame) -> Self:
         """Type new rows as this table's columns were typed."""
-        columns, plain = [], cells.plain_numbers(frame)
-        for j, (name, levels) in enumerate(zip(self.names, self.levels, strict=True)):
-            if j in plain and levels is None and name not in self.kinds:
-                columns.append(plain[j])
-                continue
-            column = frame.iloc[:, j]
+        numeric = np.array([levels is None for levels in self.levels])
+        numeric[[self.names.index(name) for name in self.kinds if name in self.names]] = False
+        columns, others = _sort_out(frame, numeric)
+        for j, column in others:
+            name, levels = self.names[j], self.levels[j]
             if levels is not None:
-                columns.append(cells.positions_in(levels, column))
+                columns[j] = cells.positions_in(levels, column)
                 continue
             kind, expected = cells.kind_of(column), self.kinds.get(name, "numbers")
             if (kind or "numbers") != expected and column.notna().any():
@@ -87,7 +100,7 @@ class Table:
                     f"Column {name!r} held {expected} in training, and now {kind or 'text'}. "
                     "Convert it first, as with pd.to_datetime or .dt.tz_localize."
                 )
-            columns.append(cells.to_numbers(column, kind))
+            columns[j] = cells.to_numbers(column, kind)
         return replace(self, columns=columns)
 
 
@@ -100,23 +113,34 @@ def as_table(X: Any, nominal: Names = None, numeric: Names = None) -> Table:
         nominal_names -= numeric_names
     if both := nominal_names & numeric_names:
         raise ValueError(f"Both nominal= and numeric= name {sorted(both, key=str)}.")
-    table, plain = Table(frame.columns.tolist(), [], []), cells.plain_numbers(frame)
-    for j, name in enumerate(table.names):
-        if j in plain and name not in nominal_names:
-            levels, values = None, plain[j]
-        else:
-            column = frame.iloc[:, j]
-            levels, values = _typed(column, name in nominal_names, name in numeric_names)
-            if cells.is_ordered(column) and name not in nominal_names:
-                table.orders[name] = _index(column.cat.categories)
-            if levels is None and (kind := cells.kind_of(column)) and kind != "numbers":
-                table.kinds[name] = kind
-        table.levels.append(levels)
-        table.columns.append(values)
+    names = frame.columns.tolist()
+    columns, others = _sort_out(frame, ~np.fromiter(map(nominal_names.__contains__, names), bool))
+    table = Table(names, [None] * len(names), columns)
+    for j, column in others:
+        name = names[j]
+        table.levels[j], columns[j] = _typed(column, name in nominal_names, name in numeric_names)
+        if cells.is_ordered(column) and name not in nominal_names:
+            table.orders[name] = _index(column.cat.categories)
+        if table.levels[j] is None and (kind := cells.kind_of(column)) and kind != "numbers":
+            table.kinds[name] = kind
     return table
 
 
-def _typed(column: pd.Series, nominal: bool, numeric: bool) -> tuple[pd.Index | None, np.ndarray]:
+def _sort_out(frame: pd.DataFrame, numeric: np.ndarray) -> tuple[Any, Iterable[tuple]]:
+    """The plain numbers among the columns that may be `numeric`, with gaps left for the others.
+
+    Those come second, each with its position, to be typed one by one.
+    """
+    plain, block = cells.plain_numbers(frame)
+    if not len(others := np.flatnonzero(~(plain & numeric))):
+        return block, []
+    numbers = iter(block)
+    rest = frame.iloc[:, others] if len(others) < len(plain) else frame
+    series = (column for _, column in rest.items())
+    return [next(numbers) if ok else None for ok in plain], zip(others, series, strict=True)
+
+
+def _typed(column: pd.Series, nominal: bool, numeric: bool) -> tuple[list[Any] | None, np.ndarray]:
     """One column's levels, or None, and its values."""
     if (kind := cells.kind_of(column)) and not nominal:
         return None, cells.to_numbers(column, kind)
@@ -125,7 +149,7 @@ def _typed(column: pd.Series, nominal: bool, numeric: bool) -> tuple[pd.Index | 
     spelt = numeric or (undeclared and cells.holds_numbers(levels, len(column)))
     if spelt and not cells.is_ordered(column):
         return None, cells.to_numbers(column, None)
-    return _index(levels), positions
+    return levels, positions
 
 
 def named_columns(columns: pd.Index, names: Names, argument: str) -> set[Hashable]:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .cells import MISSING
 from .columns import Table
@@ -12,19 +11,21 @@ from .columns import Table
 class NominalCoder:
     """Codes for one nominal column. Missing values become the mode, the first if tied."""
 
-    def __init__(self, column: np.ndarray, levels: pd.Index) -> None:
+    def __init__(self, column: np.ndarray, levels: list[Any]) -> None:
         self.levels = levels
-        counts = np.bincount(column - MISSING, minlength=len(levels) + 2)[1:]
+        counts = np.bincount(np.subtract(column, MISSING, dtype=np.intp), None, len(levels) + 2)[1:]
         self.fill = int(counts.argmax())
         counts[self.fill] += 1  # an empty column still has one value
         self.seen, codes = _number_seen(counts)
         self._codes = np.append(codes, codes[self.fill])  # MISSING indexes the last entry
 
     def encode(self, column: np.ndarray) -> np.ndarray:
+        if len(self.seen) == len(self.levels) > self.seen[-1] and column.min() > MISSING:
+            return column  # the positions are the codes
         return self._codes.take(column)
 
     def values(self) -> list[Any]:
-        return list(self.levels[self.seen]) if len(self.levels) else [None]
+        return [self.levels[i] for i in self.seen] if self.levels else [None]
 
 
 class NumericCoder:

@@ -46,19 +46,19 @@ def as_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 def refuse_target_in(table: Table, name: Hashable, labels: np.ndarray) -> None:
     """Raise if a column is the target in any spelling, or has its name and settles the class."""
-    if not labels.any():
+    if not (labels.any() and table.names):
         return
     # A quick look at some rows, sorted by class: the target is constant within each.
     rows = np.arange(0, len(labels), -(-len(labels) // 50))
     rows = rows[labels[rows].argsort()]
-    some = np.array([column[rows] for column in table.columns], float).reshape(-1, len(rows))
+    some = table.block(rows)
     coded = np.array([levels is not None for levels in table.levels], bool)
-    some[(some == cells.MISSING) & coded[:, None]] = np.nan
+    some[coded] = np.where(some[coded] == cells.MISSING, np.nan, some[coded])
     changes, same_class = abs(np.diff(some)) > 0, np.diff(labels[rows]) == 0
     suspect = ~changes[:, same_class].any(axis=1) & (changes.any(axis=1) | same_class.all())
-    for j, own_name in enumerate(table.names):
+    for j, (own_name, suspected) in enumerate(zip(table.names, suspect.tolist(), strict=True)):
         named = isinstance(name, str) and own_name == name
-        if (named or suspect[j]) and _gives_away(table.numbered(j), labels, named):
+        if (named or suspected) and _gives_away(table.numbered(j), labels, named):
             raise ValueError(
                 f"X holds the target: column {own_name!r} gives the answer away. Drop it or, if it "
                 "really is a feature, name it in nominal= or numeric=."

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from .cells import MISSING
 from .columns import Table
@@ -29,8 +30,8 @@ def set_aside(
     Unless they are `given`, the subjects are the widest of nested labels, such as families rather
     than their children. A label that cuts across the subjects, as a teacher's may, stays in use.
     """
-    head = np.array([column[:50] for column in table.columns], float)
-    whole = ~(head != head.round()).any(axis=1, where=~np.isnan(head))  # spares most numbers more
+    head = table.block(slice(50))
+    whole = (~(abs(head - head.round()) > 0).any(axis=1)).tolist()  # spares most numbers more
     reasons = {j: why for j in free if whole[j] and (why := _why_it_names_rows(table, j, labels))}
     numbered = {j: _number_rows(table, j) for j in reasons}
     subjects, chosen = given, None
@@ -68,11 +69,13 @@ def _why_it_names_rows(table: Table, j: int, labels: np.ndarray) -> str | None:
     """
     name, column, levels = table.names[j], table.columns[j], table.levels[j]
     text = levels is not None
-    if name in table.orders or name in table.kinds or not _could_be_labels(name, column):
+    if name in table.orders or name in table.kinds or (text and len(levels or []) < 10):
+        return None
+    if not _could_be_labels(name, column):
         return None
     known = column != MISSING if text else ~np.isnan(column)
     values, counts = np.unique(column[known], return_counts=True)
-    if (values % 1).any() or getattr(levels, "inferred_type", "") == "floating":
+    if (values % 1).any() or infer_dtype(levels or []) == "floating":
         return None
     if _name_hints(name, values, counts.mean()):
         return "its name and its many values suggest labels"

@@ -106,8 +106,11 @@ def prepare(
         aside[table.names.index(groups)] = "subject", "groups= names it"
     if not (used := [j for j in range(len(table.names)) if j not in aside]):
         raise ValueError(f"Every column is an identifier or names the subjects: {table.names}.")
-    roles = np.array([aside.get(j, (role, "")) for j, role in enumerate(table.types())], object)
-    described = pd.DataFrame(roles, frame.columns, _ROLE_AND_REASON, dtype=object)
+    roles = np.full((len(table.names), 2), "", object)
+    roles[:, 0] = table.roles()
+    for j, role_and_reason in aside.items():
+        roles[j] = role_and_reason
+    described = pd.DataFrame(roles, frame.columns, _ROLE_AND_REASON, dtype=object, copy=False)
     return Study(frame, table.select(used), used, described, classes, labels, subjects)
 
 

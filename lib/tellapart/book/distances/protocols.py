@@ -217,7 +217,7 @@ def _whole_set(name: str, habits: tuple) -> Statistics:
     whole = Statistics(as_table(X), labels, classes)
     if "whole_set_bins" not in habits:
         return whole
-    levels: list[pd.Index | None] = [pd.RangeIndex(size) for size in whole.sizes]
+    levels: list[list | None] = [list(range(size)) for size in whole.sizes]
     return Statistics(Table(whole.table.names, levels, list(whole.codes.T)), labels, classes)
 
 
