@@ -39,7 +39,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
     nominal, numeric : list of column names or "all", optional
         Columns to take as categories, or as numbers. A column that is listed is never set aside.
     n_jobs : int
-        Threads for the search; -1 uses every core. The answers do not depend on it.
+        Threads for fitting and searching; -1 uses every core. The answers do not depend on it.
 
     Attributes
     ----------
@@ -87,7 +87,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         metric.set_params(**{kind: names for kind, names in types.items() if names is not None})
         study = prepare(X, y, groups, metric.nominal, metric.numeric)
         record_columns(self, study)
-        self.metric_, self.classes_ = metric.fit_study(study), study.classes
+        self.metric_, self.classes_ = metric.fit_study(study, self.n_jobs), study.classes
         self._index = metric.index(metric.voting_rows)
         # To explain in the user's own values. pandas itself copies a DataFrame when it is changed.
         self._training = study.frame.iloc[:, study.used].copy(deep=study.frame is not X)

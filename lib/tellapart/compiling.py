@@ -20,6 +20,10 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return njit(function, nogil=True, **options)
 
 
+# For loops that neither allocate nor slice: reference counts and wrappers are slow to compile.
+lean = compiled(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+
+
 class _Wait(event.Listener):
     """Explains and shortens the wait. Numba sends no event for a function found in its cache."""
 

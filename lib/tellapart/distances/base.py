@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
@@ -56,13 +57,14 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             y = None
         return self.fit_study(prepare(X, y, groups, self.nominal, self.numeric))
 
-    def fit_study(self, study: Study) -> Self:
+    def fit_study(self, study: Study, n_jobs: int | None = -1) -> Self:
         """`fit`, from a table that is already prepared."""
         for j in np.flatnonzero(study.roles.to_numpy()[:, 0] == "identifier"):
             if (column := study.frame.iloc[:, j]).dtype.kind == "O":
                 self._check_levels(column.name, column.nunique())
         record_columns(self, study)
-        self.learn(StudyStatistics(study))
+        with parallel_config(n_jobs=n_jobs):
+            self.learn(StudyStatistics(study))
         if self.is_zero():
             warnings.warn(
                 f"{type(self).__name__} is 0 between all these training rows, so all of them tie. "

@@ -1,21 +1,22 @@
 """The one exact neighbour search, for a sum of look-ups and numeric gaps, or a ratio of two."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from operator import getitem
 from typing import NamedTuple, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 
 from ..statistics.packing import pack, starts
 from ..table import digest
+from ..threads import LITTLE_WORK, spread
 from . import kernels
 
 TIE_TOLERANCE = 1e-9
 _BATCH = 512  # queries that a thread takes at a time
+_WORK_PER_QUERY = 30_000  # to sort and count its candidates, in look-ups
+_PANEL = 256  # groups, and numbers, that `pairwise` adds up at a time
 
 
 class Rows(NamedTuple):
@@ -106,6 +107,7 @@ class Index:
         self._stored = kernels.Stored(
             codes.view(np.uint32), rows.numbers.take(examples, axis=0), *packed[2:], sizes
         )
+        self._group_sizes = packed.sizes
 
     def votes(
         self,
@@ -159,16 +161,20 @@ class Index:
         group_of_row[self._members] = np.arange(len(self._sizes)).repeat(self._sizes)
 
         stored, asked = self._stored, _flatten(queries, cost)
+        # A ratio's two sums are divided in the compiled loop, so they cannot be made in parts.
+        panels = [(stored, asked)] if cost.divisors is not None else list(self._panels(asked))
 
         def fill(start: int, stop: int) -> None:
-            lanes, tile = kernels.empty_lanes(stored, asked), np.empty((kernels.WIDTH,) * 2)
-            for first in range(start, stop, kernels.WIDTH):
-                last = min(first + kernels.WIDTH, stop)
-                kernels.measure_all(
-                    stored, asked, lanes, first, last, group_of_row, tile, distances
-                )
+            tile = np.empty((kernels.WIDTH,) * 2)
+            for i, panel in enumerate(panels):
+                lanes = kernels.empty_lanes(*panel)
+                for first in range(start, stop, kernels.WIDTH):
+                    last = min(first + kernels.WIDTH, stop)
+                    kernels.measure_all(
+                        *panel, lanes, first, last, group_of_row, tile, i > 0, distances
+                    )
 
-        _map_batches(fill, len(distances), _BATCH, n_jobs)
+        self._in_batches(fill, len(distances), n_jobs)
         return np.sqrt(distances, out=distances) if cost.squared else distances
 
     def _search[T](
@@ -194,10 +200,45 @@ class Index:
                 yield use(Neighbours(distances, groups, self._sizes.take(groups)))
                 start = end
 
-        batches = _map_batches(
-            lambda *ends: list(search(*ends)), len(queries.codes), _BATCH, n_jobs
-        )
+        batches = self._in_batches(lambda *ends: list(search(*ends)), len(queries.codes), n_jobs)
         return [result for results in batches for result in results]
+
+    def _in_batches[T](self, task: Callable[[int, int], T], n: int, n_jobs: int | None) -> list[T]:
+        """`task(start, stop)` over range(n): in a few batches, or more if they would be large."""
+        work = n * (self._stored.codes.size + self._stored.numbers.size + _WORK_PER_QUERY)
+        size = -(-n // (4 * kernels.WIDTH)) * kernels.WIDTH if work >= LITTLE_WORK else _BATCH
+        spans = list(pairwise([*range(0, n, min(size, _BATCH)), n]))
+        return list(spread(lambda span: task(*span), spans, work, n_jobs, "Searching"))
+
+    def _panels(self, asked: kernels.Queries) -> Iterator[tuple[kernels.Stored, kernels.Queries]]:
+        """A wide table as several narrow ones, whose sums add up and whose costs fit the cache."""
+        codes, numbers, parts, part_starts, sizes = self._stored
+        if max(codes.shape[1], numbers.shape[1]) <= _PANEL:
+            yield self._stored, asked
+            return
+        # Where each group begins: among the packed values, and among the attributes.
+        values = np.append(0, self._group_sizes.cumsum())
+        attributes = np.append(0, np.diff(part_starts)[values[:-1]].cumsum())
+        plain = np.append(0, sizes.cumsum())
+        for first in range(0, max(codes.shape[1], numbers.shape[1]), _PANEL):
+            own, ends = (
+                slice(first, first + _PANEL),
+                np.minimum([first, first + _PANEL], codes.shape[1]),
+            )
+            (u, v), (i, j) = values[ends].tolist(), attributes[ends].tolist()
+            stored = kernels.Stored(
+                np.subtract(codes[:, own], u, order="C"),
+                numbers[:, own].copy(),
+                parts[part_starts[u] : part_starts[v]] - plain[i],
+                part_starts[u : v + 1] - part_starts[u],
+                sizes[i:j],
+            )
+            yield (
+                stored,
+                asked._replace(
+                    starts=asked.starts[:, i:j].copy(), numbers=asked.numbers[:, own].copy()
+                ),
+            )
 
     def _voters(self, found: Neighbours, k: int, most: int) -> Voters:
         """The first `most` rows of each group that votes."""
@@ -215,14 +256,14 @@ def _group_duplicates(
     codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows with identical ones together, and where each such group starts."""
-    columns = [labels, *codes.T, *numbers.view(np.int64).T]
-    digests, bits = digest(columns), len(labels).bit_length()
+    blocks = [labels[:, None], codes, numbers.view(np.int64)]
+    digests, bits = digest(block.T for block in blocks), len(labels).bit_length()
     order = np.sort(digests >> bits << bits | np.arange(len(labels))) & (1 << bits) - 1
     # The digest only brings rows together; their values decide.
     pairs = np.flatnonzero(np.diff(digests[order]) == 0)
     same = np.ones(len(pairs), bool)
-    for column in columns:
-        same &= column[order[pairs]] == column[order[pairs + 1]]
+    for block in blocks:
+        same &= (block[order[pairs]] == block[order[pairs + 1]]).all(axis=1)
     return order, np.delete(np.arange(len(labels)), pairs[same] + 1)
 
 
@@ -246,19 +287,3 @@ def _flatten(queries: Rows, cost: Cost) -> kernels.Queries:
         queries.numbers, float, ["C", "W"]
     )  # another layout would be compiled anew
     return kernels.Queries(firsts, numbers, tables, bool(cost.squared))
-
-
-def _map_batches[T](
-    work: Callable[[int, int], T], n: int, size: int, n_jobs: int | None
-) -> list[T]:
-    """`work(start, stop)` over range(n), on threads, in batches of at most `size`."""
-    if n <= kernels.WIDTH:
-        return [work(0, n)]
-    threads = effective_n_jobs(n_jobs)
-    size = min(size, -(-n // (threads * kernels.WIDTH)) * kernels.WIDTH)
-    firsts = range(0, n, size)
-    stops = [*firsts[1:], n]
-    if threads == 1:
-        return list(map(work, firsts, stops, strict=True))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, firsts, stops))

@@ -10,6 +10,7 @@ Each query has a lane, the last axis, which makes the inner loops SIMD. Unsigned
 its test for negative ones. Nothing here allocates or slices, which would take seconds to compile.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from numba import types, uint64
 from numba.core.cgutils import alloca_once
 from numba.extending import intrinsic
 
-from ..compiling import compiled
+from ..compiling import compiled, lean
 
 WIDTH = 64  # with fewer, the compiler unrolls the inner loops and does not vectorise them
 HALF = WIDTH // 2
@@ -27,10 +28,7 @@ _DEPTH = 64  # the longest list that `_kth_least` sorts
 _EPSILON, _TINY = float(np.finfo(np.float32).eps), float(np.finfo(np.float32).tiny)
 _ROUGHNESS = 2**-8  # the relative error of a float32 that is rounded to its upper 16 bits
 
-# No reference counts, and no wrappers that nobody calls: both are slow to compile.
-_LEAN: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_outer = compiled(**_LEAN)
-_inner = compiled(**_LEAN, no_cpython_wrapper=True)
+_inner = partial(lean, no_cpython_wrapper=True)
 _inline = compiled(inline="always")  # so that the registers stay registers
 
 
@@ -77,9 +75,12 @@ class Screen(NamedTuple):
 
 
 def empty_lanes(stored: Stored, queries: Queries) -> Lanes:
-    values, terms = len(stored.part_starts) - 1, stored.numbers.shape[1]
-    shapes = (stored.sizes.sum(), WIDTH), (len(queries.tables), values, _PADDED), (terms, WIDTH)
-    return Lanes(*(_aligned(np.float64, *shape) for shape in shapes), np.empty(WIDTH))
+    return Lanes(
+        _aligned(np.float64, stored.sizes.sum(), WIDTH),
+        _aligned(np.float64, len(queries.tables), len(stored.part_starts) - 1, _PADDED),
+        _aligned(np.float64, stored.numbers.shape[1], WIDTH),
+        np.empty(WIDTH),
+    )
 
 
 def empty_screen(stored: Stored, lanes: Lanes, k: int) -> Screen:
@@ -111,7 +112,7 @@ def _aligned(dtype: type, *shape: int) -> np.ndarray:
     return np.ndarray(shape, dtype, spare, -spare.ctypes.data % 64)
 
 
-@_outer
+@lean
 def candidates(
     stored: Stored,
     queries: Queries,
@@ -164,7 +165,7 @@ def candidates(
     return stop
 
 
-@_outer
+@lean
 def measure_all(
     stored: Stored,
     queries: Queries,
@@ -173,9 +174,10 @@ def measure_all(
     stop: int,
     rows: np.ndarray,
     tile: np.ndarray,
+    add: bool,
     sums: np.ndarray,
 ) -> None:
-    """Write ``sums[query, i]`` for stored row ``rows[i]``, for at most `WIDTH` queries."""
+    """Write, or `add` to, ``sums[query, i]`` for stored row ``rows[i]``, for `WIDTH` queries."""
     _fill_lanes(stored, queries, start, stop, lanes)
     totals = _registers(0.0)
     for first in range(0, len(rows), len(tile)):
@@ -186,7 +188,8 @@ def measure_all(
                 tile[i, lane] = totals[lane]
         for lane in range(stop - start):
             for i in range(size):
-                sums[uint64(start + lane), uint64(first + i)] = tile[i, lane]
+                cell = uint64(start + lane), uint64(first + i)
+                sums[cell] = sums[cell] + tile[i, lane] if add else tile[i, lane]
 
 
 @_inner

@@ -55,9 +55,12 @@ def information(codes: np.ndarray, sizes: np.ndarray, other: np.ndarray) -> np.n
 
 def filled(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """Numbers or codes [column, row], blanks filled as `Encoder` does; and which are numbers."""
-    columns = table.block()
+    columns = np.asarray(table.columns, float)
     numeric = np.array([levels is None for levels in table.levels])
-    for j in np.flatnonzero(~numeric | np.isnan(columns).any(axis=1)).tolist():
+    unready = np.flatnonzero(~numeric | np.isnan(columns).any(axis=1)).tolist()
+    if unready and columns is table.columns:
+        columns = columns.copy()
+    for j in unready:
         (coder,), column = Encoder(table.select([j])).coders, table.columns[j]
         columns[j] = (
             coder.filled(column) if isinstance(coder, NumericCoder) else coder.encode(column)

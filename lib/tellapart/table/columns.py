@@ -37,8 +37,10 @@ class Table:
             return replace(self, columns=np.ascontiguousarray(self.columns[:, rows]))
         return replace(self, columns=[column[rows] for column in self.columns])
 
-    def block(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """A copy of these rows' numbers and positions, as floats [column, row]."""
+    def block(self, rows: np.ndarray | slice) -> np.ndarray:
+        """A few rows' numbers and positions, as floats [column, row]."""
+        if isinstance(self.columns, np.ndarray):
+            return self.columns[:, rows]
         return np.array(self.take(rows).columns, float)
 
     def select(self, positions: Sequence[int]) -> Self:

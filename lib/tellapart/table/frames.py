@@ -51,7 +51,7 @@ def _shuffled(ours: pd.Index, theirs: pd.Index) -> bool:
 
 def from_other_library(data: Any) -> Any:
     """A polars or Arrow table or column in pandas; anything else as it is."""
-    if isinstance(data, pd.DataFrame | pd.Series):
+    if isinstance(data, pd.DataFrame | pd.Series | np.ndarray):
         return data
     wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
     return data if wrapped is data else wrapped.to_pandas()

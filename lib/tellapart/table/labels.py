@@ -53,7 +53,8 @@ def refuse_target_in(table: Table, name: Hashable, labels: np.ndarray) -> None:
     rows = rows[labels[rows].argsort()]
     some = table.block(rows)
     coded = np.array([levels is not None for levels in table.levels], bool)
-    some[coded] = np.where(some[coded] == cells.MISSING, np.nan, some[coded])
+    if coded.any():
+        some = np.where((some == cells.MISSING) & coded[:, None], np.nan, some)
     changes, same_class = abs(np.diff(some)) > 0, np.diff(labels[rows]) == 0
     suspect = ~changes[:, same_class].any(axis=1) & (changes.any(axis=1) | same_class.all())
     for j, (own_name, suspected) in enumerate(zip(table.names, suspect.tolist(), strict=True)):

@@ -30,7 +30,7 @@ def set_aside(
     Unless they are `given`, the subjects are the widest of nested labels, such as families rather
     than their children. A label that cuts across the subjects, as a teacher's may, stays in use.
     """
-    head = table.block(slice(50))
+    head = table.block(slice(10))
     whole = (~(abs(head - head.round()) > 0).any(axis=1)).tolist()  # spares most numbers more
     reasons = {j: why for j in free if whole[j] and (why := _why_it_names_rows(table, j, labels))}
     numbered = {j: _number_rows(table, j) for j in reasons}

@@ -1,6 +1,7 @@
 """Which rows belong together: those of one subject, and the copies of one record."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,18 +10,20 @@ from scipy.sparse.csgraph import connected_components
 
 from .columns import Table
 
+_MIXER = 6364136223846793005  # odd, so that no bit is lost
+
 
 def digest(columns: Iterable[np.ndarray]) -> np.ndarray:
-    """A scrambled 64-bit number for each row, the same for rows that agree in every column."""
-    mixed = None
-    for column in columns:
-        if mixed is None:
-            mixed = np.zeros(len(column), np.int64)
-        if column.dtype.kind == "f":  # its low bits are often all 0, and carry nothing upwards
-            column = column.view(f"i{column.itemsize}").byteswap()
-        mixed += column
-        mixed *= 6364136223846793005  # odd, so that no bit is lost
-    assert mixed is not None
+    """A scrambled 64-bit number for each row, the same for rows that agree in every column.
+
+    Several columns may come as one array [column, row], which is quicker if the table is wide.
+    """
+    mixed: Any = np.zeros(1, np.int64)
+    for block in map(np.atleast_2d, columns):
+        if block.dtype.kind == "f":  # its low bits are often all 0, and carry nothing upwards
+            block = block.view(f"i{block.itemsize}").byteswap()
+        powers = np.full(len(block), _MIXER).cumprod()[::-1]
+        mixed = mixed * powers[:1].prod() + np.einsum("c,cr->r", powers, block)
     return mixed ^ mixed >> 32
 
 

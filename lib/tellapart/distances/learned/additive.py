@@ -1,6 +1,7 @@
 """An additive model of the classes: a ridge logistic regression that sets its own penalties."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy.special import expit, log_expit
 
 from ...search import Rows
+from ...threads import progress, spread
 from .gaps import profile
 from .sample import Sample
 from .scales import batches
@@ -66,15 +68,16 @@ class Additive:
         Y, worth = sample.labels[rows] == classes[:, None], sample.worth(rows)
         start = np.log(self._prior / (1 - self._prior).clip(1e-9))[classes]
         weights, penalties = _fit(X, Y, start, columns, worth)
-        fits = zip(Y, start, weights, strict=True)
-        units = sample.units[rows]
-        left_out = [_left_out(X, *fit, penalties / worth, units, len(queries)) for fit in fits]
+        each = partial(
+            _left_out, X, ridge=penalties / worth, units=sample.units[rows], n=len(queries)
+        )
+        left_out = _for_each_class(each, X, Y, start, weights)
 
         as_scores = np.array([[-0.5, 0.5]]) if t == 2 else np.eye(t)
         weights = weights.T @ as_scores
         self.intercept = weights[0]
         self.weights = terms.T @ (back @ weights[1:]) if wide else weights[1:]
-        return np.transpose(left_out) @ as_scores
+        return left_out.T @ as_scores
 
     def scores(self, encoded: Rows) -> np.ndarray:
         """[row, class]. The model's P(class) is in proportion to the prior times exp(score)."""
@@ -142,26 +145,37 @@ def _fit(
     """
     expected = min(VARIANCE, TOTAL_VARIANCE / max((X[:, 1:] ** 2).mean(axis=0).sum(), 1e-9))
     weights, variances = np.zeros((len(Y), X.shape[1])), np.full(len(columns), expected)
-    for step in range(STEPS):
-        penalties, determined = np.append(0.01, 1 / variances), np.zeros(X.shape[1])
-        ridge = penalties / worth
-        for y, offset, w in zip(Y, start, weights, strict=True):
-            z, sign = offset + X @ w, 2 * y - 1
-            inverse = np.linalg.inv(_curvature(X, expit(z), ridge))
-            change = inverse @ ((y - expit(z)) @ X - ridge * w)
-            determined += 1 - ridge * inverse.diagonal()
-            shift, before = X @ change, ridge @ w**2 / 2 - log_expit(sign * z).sum()
-            for size in 0.5 ** np.arange(12):
-                after = ridge @ (w + size * change) ** 2 / 2
-                if after - log_expit(sign * (z + size * shift)).sum() <= before + 1e-6:
-                    break
-            w += size * change
+    for step in progress(range(STEPS), "Fitting"):
+        penalties = np.append(0.01, 1 / variances)
+        steps = _for_each_class(partial(_newton, X, ridge=penalties / worth), X, Y, start, weights)
+        weights, determined = np.swapaxes(steps, 0, 1)
         if step < STEPS - 2:
             squares = np.bincount(columns, (weights[:, 1:] ** 2).sum(axis=0))
-            counts = np.bincount(columns, determined[1:])
+            counts = np.bincount(columns, determined[:, 1:].sum(axis=0))
             overall = (squares.sum() + expected) / (counts.sum() + 1)
             variances = ((squares + BORROWED * overall) / (counts + BORROWED))[columns]
     return weights, penalties
+
+
+def _newton(
+    X: np.ndarray, y: np.ndarray, offset: float, w: np.ndarray, ridge: np.ndarray
+) -> np.ndarray:
+    """The weights after one step, halved until it helps; and how far the data determine each."""
+    z, sign = offset + X @ w, 2 * y - 1
+    inverse = np.linalg.inv(_curvature(X, expit(z), ridge))
+    change = inverse @ ((y - expit(z)) @ X - ridge * w)
+    shift, before = X @ change, ridge @ w**2 / 2 - log_expit(sign * z).sum()
+    for size in 0.5 ** np.arange(12):
+        after = ridge @ (w + size * change) ** 2 / 2
+        if after - log_expit(sign * (z + size * shift)).sum() <= before + 1e-6:
+            break
+    return np.array([w + size * change, 1 - ridge * inverse.diagonal()])
+
+
+def _for_each_class(task: Callable[..., np.ndarray], X: np.ndarray, *own: np.ndarray) -> np.ndarray:
+    """`task` of each class's `own` arguments, on as many threads as joblib is set to use."""
+    each, work = list(zip(*own, strict=True)), len(own[0]) * X.size * X.shape[1]
+    return np.array(list(spread(lambda one: task(*one), each, work, None, "Fitting classes")))
 
 
 def _left_out(
@@ -192,5 +206,8 @@ def _left_out(
 
 
 def _curvature(X: np.ndarray, p: np.ndarray, ridge: np.ndarray) -> np.ndarray:
-    weighted = X * np.sqrt(p * (1 - p))[:, None]
-    return weighted.T @ weighted + np.diag(ridge)
+    curvature, spreads = np.diag(ridge), np.sqrt(p * (1 - p))[:, None]
+    for rows in batches(len(X), min(X.shape[1], 100)):
+        weighted = X[rows] * spreads[rows]
+        curvature += weighted.T @ weighted
+    return curvature

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numba import uint64
 
+from ...compiling import lean
 from ...search import Rows
 from ...statistics.packing import starts
 from ...table import MISSING, Table
@@ -43,7 +45,6 @@ class Scales:
         )
         self.numeric, self.rulers = numeric[varies].tolist(), rulers
         self.used, self.n_nominal = [*self._seen, *self.numeric], len(self._seen)
-        self._offsets = np.arange(len(self.numeric)) * self._knots.shape[1]
         self.n_bins = self._bins[:, -1] + 1  # and so the code of a missing number
         self.sizes = np.append([*map(len, self._seen.values())], self.n_bins + blanks).astype(int)
         # All columns' codes are often stacked: each has a slot, and these are the slots' columns.
@@ -54,29 +55,24 @@ class Scales:
         """Each row's codes, and its numbers' places. A missing number stands at the median."""
         codes = np.empty((len(table), len(self.used)), np.int32)
         places = np.empty((len(table), len(self.numeric)))
-        steps = np.arange(self._knots.shape[1], dtype=float)
         for i, (j, seen) in enumerate(self._seen.items()):
             code_of = np.full(seen[-1] + 2, len(seen), np.int32)
             code_of[seen] = np.arange(len(seen))
             codes[:, i] = code_of.take(table.columns[j] - MISSING, mode="clip")
-        for part in batches(len(self.numeric), len(table)):
-            own = zip(self.numeric[part], self._knots[part], strict=True)
-            places.T[part] = [np.interp(table.columns[j], knots, steps) for j, knots in own]
-        for rows in batches(*places.shape):
-            blank = np.isnan(places[rows])
-            np.copyto(places[rows], self._medians, where=blank)
-            nearest = np.ceil(places[rows] - 0.5).astype(np.intp) + self._offsets
-            codes[rows, self.n_nominal :] = np.where(blank, self.n_bins, self._bins.take(nearest))
+        for own in batches(len(self.numeric), len(table), at_least=8):
+            numbers = np.array([table.columns[j] for j in self.numeric[own]])
+            found = np.empty(numbers.shape)
+            _find_places(numbers, self._knots[own], found)
+            np.copyto(found, self._medians[own, None], where=(blank := np.isnan(numbers)))
+            bins = np.take_along_axis(self._bins[own], np.ceil(found - 0.5).astype(np.intp), 1)
+            places.T[own] = found
+            codes.T[self.n_nominal :][own] = np.where(blank, self.n_bins[own, None], bins)
         return Rows(codes, places)
 
     def measure(self, places: np.ndarray, ruler: np.ndarray) -> np.ndarray:
         """Read a ruler [numeric column, knot] at these places [row, numeric column]."""
         heights = np.empty(places.shape)
-        for rows in batches(*places.shape):
-            below = places[rows].astype(np.intp)
-            knots = below + self._offsets
-            low, high = ruler.take(knots), ruler.take(knots + 1, mode="clip")
-            heights[rows] = low + (high - low) * (places[rows] - below)
+        _read(np.ascontiguousarray(ruler), np.ascontiguousarray(places), heights)
         return heights
 
     def examples(self, i: int, levels: Any) -> tuple[list[Any], np.ndarray]:
@@ -123,9 +119,37 @@ def _draw(columns: list[np.ndarray], n: int) -> list[np.ndarray]:
     return [varies, knots, bins, medians, known[:, 0] < n, *rulers]
 
 
-def batches(n: int, width: int) -> Iterator[slice]:
+@lean
+def _find_places(numbers: np.ndarray, knots: np.ndarray, places: np.ndarray) -> None:
+    """``np.interp(numbers[j], knots[j], [0, 1, ...])`` for every j, several times as fast."""
+    last = knots.shape[1] - 1
+    for j in range(len(numbers)):
+        for row in range(numbers.shape[1]):
+            x, below, left = numbers[j, row], 0, last + 1
+            while left > 1:  # a binary search with no branches
+                half = left >> 1
+                below += half * (knots[j, uint64(below + half)] <= x)
+                left -= half
+            low, high = knots[j, uint64(below)], knots[j, uint64(min(below + 1, last))]
+            share = 1 / (high - low) * (x - low) if low < x < high else 0.0
+            places[j, row] = below + (share if share < 1 else 1.0)
+
+
+@lean
+def _read(ruler: np.ndarray, places: np.ndarray, heights: np.ndarray) -> None:
+    """`Scales.measure`, for 32 columns at a time, so that their rulers stay in the cache."""
+    for first in range(0, len(ruler), 32):
+        for row in range(len(places)):
+            for j in range(uint64(first), uint64(min(first + 32, len(ruler)))):
+                below = int(places[row, j])
+                low = ruler[j, uint64(below)]
+                high = ruler[j, uint64(min(below + 1, ruler.shape[1] - 1))]
+                heights[row, j] = low + (high - low) * (places[row, j] - below)
+
+
+def batches(n: int, width: int, at_least: int = 1) -> Iterator[slice]:
     """Rows in batches of about 130,000 cells, which fit in the processor's cache."""
-    size = max(1, 2**17 // max(width, 1))
+    size = max(at_least, 2**17 // max(width, 1))
     return (slice(first, first + size) for first in range(0, n, size))
 
 
