@@ -11,12 +11,11 @@ import numpy as np
 from ..statistics.packing import pack, starts
 from ..table import digest
 from ..threads import LITTLE_WORK, spread
-from . import kernels
+from .lanes import MAX_CANDIDATES, WIDTH, Queries, Stored, candidates, measure_all
 
 TIE_TOLERANCE = 1e-9
 _BATCH = 512  # queries that a thread takes at a time
 _WORK_PER_QUERY = 30_000  # to sort and count its candidates, in look-ups
-_PANEL = 256  # groups, and numbers, that `pairwise` adds up at a time
 
 
 class Rows(NamedTuple):
@@ -103,11 +102,10 @@ class Index:
         examples = self._members[self._firsts]
         self._labels = labels[examples]
         codes = np.ascontiguousarray(packed.codes, np.int32).take(examples, axis=0)
-        codes += starts(packed.sizes).astype(np.int32)
-        self._stored = kernels.Stored(
-            codes.view(np.uint32), rows.numbers.take(examples, axis=0), *packed[2:], sizes
-        )
-        self._group_sizes = packed.sizes
+        group_starts = np.concatenate([[0], packed.sizes.cumsum()])
+        codes += group_starts[:-1].astype(np.int32)
+        numbers = rows.numbers.take(examples, axis=0)
+        self._stored = Stored(codes.view(np.uint32), numbers, group_starts, *packed[2:], sizes)
 
     def votes(
         self,
@@ -160,19 +158,10 @@ class Index:
         group_of_row = np.empty(self.n_rows, np.intp)
         group_of_row[self._members] = np.arange(len(self._sizes)).repeat(self._sizes)
 
-        stored, asked = self._stored, _flatten(queries, cost)
-        # A ratio's two sums are divided in the compiled loop, so they cannot be made in parts.
-        panels = [(stored, asked)] if cost.divisors is not None else list(self._panels(asked))
+        asked = _flatten(queries, cost)
 
         def fill(start: int, stop: int) -> None:
-            tile = np.empty((kernels.WIDTH,) * 2)
-            for i, panel in enumerate(panels):
-                lanes = kernels.empty_lanes(*panel)
-                for first in range(start, stop, kernels.WIDTH):
-                    last = min(first + kernels.WIDTH, stop)
-                    kernels.measure_all(
-                        *panel, lanes, first, last, group_of_row, tile, i > 0, distances
-                    )
+            measure_all(self._stored, asked, start, group_of_row, distances[start:stop])
 
         self._in_batches(fill, len(distances), n_jobs)
         return np.sqrt(distances, out=distances) if cost.squared else distances
@@ -189,16 +178,10 @@ class Index:
         asked, k = _flatten(queries, cost), min(k, self.n_rows)
 
         def search(start: int, stop: int) -> Iterator[T]:
-            lanes = kernels.empty_lanes(stored, asked)
-            screen = kernels.empty_screen(stored, lanes, k)
-            room = min(2 * n + kernels.MAX_CANDIDATES, n * (stop - start))
-            found = np.empty(room), np.empty(room, np.int64), np.empty(stop - start, np.int64)
-            while start < stop:
-                end = kernels.candidates(stored, asked, lanes, screen, start, stop, k, *found)
-                sums, groups = _sorted(found[0], found[1], found[2][: end - start])
-                distances = np.sqrt(sums) if cost.squared else sums
-                yield use(Neighbours(distances, groups, self._sizes.take(groups)))
-                start = end
+            for found in candidates(stored, asked, start, stop, k):
+                for sums, groups in _sorted(*found):
+                    distances = np.sqrt(sums) if cost.squared else sums
+                    yield use(Neighbours(distances, groups, self._sizes.take(groups)))
 
         batches = self._in_batches(lambda *ends: list(search(*ends)), len(queries.codes), n_jobs)
         return [result for results in batches for result in results]
@@ -206,39 +189,9 @@ class Index:
     def _in_batches[T](self, task: Callable[[int, int], T], n: int, n_jobs: int | None) -> list[T]:
         """`task(start, stop)` over range(n): in a few batches, or more if they would be large."""
         work = n * (self._stored.codes.size + self._stored.numbers.size + _WORK_PER_QUERY)
-        size = -(-n // (4 * kernels.WIDTH)) * kernels.WIDTH if work >= LITTLE_WORK else _BATCH
+        size = -(-n // (4 * WIDTH)) * WIDTH if work >= LITTLE_WORK else _BATCH
         spans = list(pairwise([*range(0, n, min(size, _BATCH)), n]))
         return list(spread(lambda span: task(*span), spans, work, n_jobs, "Searching"))
-
-    def _panels(self, asked: kernels.Queries) -> Iterator[tuple[kernels.Stored, kernels.Queries]]:
-        """A wide table as several narrow ones, whose sums add up and whose costs fit the cache."""
-        codes, numbers, parts, part_starts, sizes = self._stored
-        if max(codes.shape[1], numbers.shape[1]) <= _PANEL:
-            yield self._stored, asked
-            return
-        # Where each group begins: among the packed values, and among the attributes.
-        values = np.append(0, self._group_sizes.cumsum())
-        attributes = np.append(0, np.diff(part_starts)[values[:-1]].cumsum())
-        plain = np.append(0, sizes.cumsum())
-        for first in range(0, max(codes.shape[1], numbers.shape[1]), _PANEL):
-            own, ends = (
-                slice(first, first + _PANEL),
-                np.minimum([first, first + _PANEL], codes.shape[1]),
-            )
-            (u, v), (i, j) = values[ends].tolist(), attributes[ends].tolist()
-            stored = kernels.Stored(
-                np.subtract(codes[:, own], u, order="C"),
-                numbers[:, own].copy(),
-                parts[part_starts[u] : part_starts[v]] - plain[i],
-                part_starts[u : v + 1] - part_starts[u],
-                sizes[i:j],
-            )
-            yield (
-                stored,
-                asked._replace(
-                    starts=asked.starts[:, i:j].copy(), numbers=asked.numbers[:, own].copy()
-                ),
-            )
 
     def _voters(self, found: Neighbours, k: int, most: int) -> Voters:
         """The first `most` rows of each group that votes."""
@@ -269,21 +222,23 @@ def _group_duplicates(
 
 def _sorted(
     sums: np.ndarray, groups: np.ndarray, counts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """From one list of all candidates to [query, candidate], nearest first."""
-    padded = np.full((len(counts), counts.max()), np.inf)
-    padded[np.arange(padded.shape[1]) < counts[:, None]] = sums[: counts.sum()]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """From one list of all candidates to [query, candidate], nearest first, in parts if large."""
+    if len(counts) * (longest := counts.max()) > MAX_CANDIDATES and (half := len(counts) // 2):
+        middle = counts[:half].sum()
+        yield from _sorted(sums[:middle], groups[:middle], counts[:half])
+        yield from _sorted(sums[middle:], groups[middle:], counts[half:])
+        return
+    padded = np.full((len(counts), longest), np.inf)
+    padded[np.arange(longest) < counts[:, None]] = sums
     order = padded.argsort(axis=1)
     padded.sort(axis=1)
-    return padded, groups[: counts.sum()].take(order + starts(counts)[:, None], mode="clip")
+    yield padded, groups.take(order + starts(counts)[:, None], mode="clip")
 
 
-def _flatten(queries: Rows, cost: Cost) -> kernels.Queries:
+def _flatten(queries: Rows, cost: Cost) -> Queries:
     cells = np.array([table.size for table in cost.tables], np.int64)
     firsts = np.ascontiguousarray(queries.codes * cost.sizes + starts(cells))
     layers = [cost.tables] if cost.divisors is None else [cost.tables, cost.divisors]
     tables = np.concatenate([np.empty(0), *chain(*layers)], axis=None).reshape(len(layers), -1)
-    numbers = np.require(
-        queries.numbers, float, ["C", "W"]
-    )  # another layout would be compiled anew
-    return kernels.Queries(firsts, numbers, tables, bool(cost.squared))
+    return Queries(firsts, queries.numbers, tables, bool(cost.squared))

@@ -1,0 +1,169 @@
+"""The exact search, for `WIDTH` queries side by side.
+
+They are *screened* against all the rows with rough 16-bit costs, keeping only the least distance in
+each chunk of rows and in each bucket of chunks. The k-th least bucket bounds the k-th neighbour's
+distance, so only the few chunks within that bound are *measured* in float64. Rounding can add a
+candidate but never lose one.
+"""
+
+from collections.abc import Iterator
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from . import kernels
+from .kernels import HALF, WIDTH
+
+MAX_CANDIDATES = 2**20  # held at once, which bounds memory when every row ties
+_EPSILON = float(np.finfo(np.float32).eps)
+_ROUGHNESS = 2**-8  # the relative error of a float32 that is rounded to its upper 16 bits
+_MANY_CELLS = 20_000  # with fewer, screening in steps is not worth the wait for its compiling
+_LANES = np.arange(WIDTH)
+_PANEL = 256  # groups, and numbers, that `measure_all` adds up at a time
+
+
+class Stored(NamedTuple):
+    """Training rows. Packed value u stands for ``parts[part_starts[u] : part_starts[u + 1]]``."""
+
+    codes: np.ndarray  # packed values [row, group]
+    numbers: np.ndarray
+    group_starts: np.ndarray  # each group's first packed value, and then the number of them
+    parts: np.ndarray
+    part_starts: np.ndarray
+    sizes: np.ndarray  # values per attribute
+
+
+class Queries(NamedTuple):
+    """Queries. The costs of attribute j's values begin at ``tables[layer, starts[query, j]]``."""
+
+    starts: np.ndarray
+    numbers: np.ndarray
+    tables: np.ndarray  # layer 0 is summed, and divided by the sum of layer 1 if there is one
+    squared: bool
+
+
+def candidates(
+    stored: Stored, queries: Queries, start: int, stop: int, k: int
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Sums and rows that include each query's k-th and its ties, and how many each query has.
+
+    They come for as many queries at a time as fit in `MAX_CANDIDATES`.
+    """
+    screen, n = _Screen(stored, queries, k), len(stored.codes)
+    room = min(n + MAX_CANDIDATES, n * (stop - start))
+    sums, rows, counts = np.empty(room), np.empty(room, np.int64), np.empty(stop - start, np.int64)
+    query, given, end = 0, 0, 0
+    while query < len(counts):
+        if (lane := query % WIDTH) == 0:
+            screen.fill(start + query, stop)
+            screen.run()
+        own = counts[query : query - lane + WIDTH]
+        done, found = screen.measure(lane, sums[end:], rows[end:], own)
+        query, end = query + done, end + found
+        if end + n > room or query == len(counts):
+            yield sums[:end], rows[:end], counts[given:query]
+            given, end = query, 0
+
+
+def measure_all(
+    stored: Stored, queries: Queries, start: int, rows: np.ndarray, sums: np.ndarray
+) -> None:
+    """Write ``sums[query - start, i]`` for stored row ``rows[i]``."""
+    tile = np.empty((WIDTH, WIDTH))
+    own = slice(start, start + len(sums))
+    queries = queries._replace(starts=queries.starts[own], numbers=queries.numbers[own])
+    for i, panel in enumerate(_panels(stored, queries)):
+        lanes = _Lanes(*panel)
+        for first in range(0, len(sums), WIDTH):
+            lanes.fill(first, len(sums))
+            kernels.measure_all(*lanes.terms, rows, tile, i > 0, sums[first : first + WIDTH])
+
+
+class _Lanes:
+    """What each value adds to the distances of `WIDTH` queries, and their numbers."""
+
+    def __init__(self, stored: Stored, queries: Queries) -> None:
+        self.stored, self.queries = stored, queries
+        self.plain = _aligned(np.float64, stored.sizes.sum(), WIDTH)
+        # Eight spare lanes spread one lane's costs over the whole cache.
+        self.costs = _aligned(np.float64, len(queries.tables), stored.group_starts[-1], WIDTH + 8)
+        self.points = _aligned(np.float64, stored.numbers.shape[1], WIDTH)
+        self.terms = stored.codes, stored.numbers, self.costs, self.points, queries.squared
+
+    def fill(self, start: int, stop: int) -> None:
+        (*_, parts, part_starts, sizes), (starts, numbers, tables, _) = self.stored, self.queries
+        own = slice(start, min(start + WIDTH, stop))
+        kernels.fill_lanes(tables, starts[own], sizes, parts, part_starts, self.plain, self.costs)
+        if len(self.points):
+            self.points[:] = numbers[own].take(_LANES, axis=0, mode="clip").T
+
+
+class _Screen(_Lanes):
+    """The lanes, and what screening finds out about them."""
+
+    def __init__(self, stored: Stored, queries: Queries, k: int) -> None:
+        super().__init__(stored, queries)
+        (n, groups), (layers, values, _) = stored.codes.shape, self.costs.shape
+        terms = groups + len(self.points)
+        # Finding the right chunks and measuring them then cost about the same.
+        chunk = max(1, int((n / (k * (terms + 1))) ** 0.5))
+        chunks = -(-n // chunk)
+        buckets = min(chunks, 12 * k)
+        self.k, self.kth, self.steps = k, *np.empty((2, WIDTH), np.float32)
+        self.buckets = _aligned(np.float32, buckets, WIDTH)
+        self.least = chunk, _aligned(np.float32, chunks, WIDTH), self.buckets
+        self.rough = _aligned(np.uint32, layers, values, HALF)  # two lanes to a word
+        self.best = _aligned(np.float32, min(k, 64), WIDTH)
+        self.near = np.empty(chunks + buckets + 1, np.int64)
+        # The factor by which rounding can raise or lower a distance. It covers ties too.
+        self.slack = 1 + layers * (1.02 * _ROUGHNESS * (groups > 0) + (terms + 2) * _EPSILON)
+        self.in_steps = layers == 1 and groups == terms < 128 and n * groups >= _MANY_CELLS
+
+    def run(self) -> None:
+        """Screen in whole steps, which add twice as fast, for as long as that is as precise."""
+        codes, _, group_starts, *_ = self.stored
+        if self.in_steps:
+            whole = self.rough[0].view(np.uint16)
+            kernels.screen_in_steps(codes, group_starts, self.costs, self.steps, whole, *self.least)
+            kernels.kth_least(self.buckets, self.k, self.best, self.kth)
+            errors = self.steps * (codes.shape[1] / 2)  # half a step for each group
+            self.in_steps = (errors < _ROUGHNESS * self.kth).all()
+        if not self.in_steps:
+            kernels.screen_in_floats(*self.terms, self.rough, *self.least)
+            kernels.kth_least(self.buckets, self.k, self.best, self.kth)
+
+    def measure(self, lane: int, *found: np.ndarray) -> tuple[int, int]:
+        bounds = self.kth, self.slack
+        return kernels.measure_near(*self.terms, *self.least, *bounds, self.near, lane, *found)
+
+
+def _panels(stored: Stored, queries: Queries) -> Iterator[tuple[Stored, Queries]]:
+    """A wide table as several narrow ones, whose sums add up and whose costs fit in the cache."""
+    codes, numbers, values, parts, part_starts, sizes = stored
+    width = max(codes.shape[1], numbers.shape[1])
+    if width <= _PANEL or len(queries.tables) > 1:  # a ratio's parts do not add up
+        yield stored, queries
+        return
+    attributes = np.append(0, np.diff(part_starts)[values[:-1]].cumsum())  # each group's first
+    plain = np.append(0, sizes.cumsum())
+    for first in range(0, width, _PANEL):
+        own = slice(first, first + _PANEL)
+        a, b = min(first, codes.shape[1]), min(first + _PANEL, codes.shape[1])
+        u, v, i, j = int(values[a]), values[b], attributes[a], attributes[b]
+        panel = Stored(
+            np.subtract(codes[:, own], u, order="C"),
+            numbers[:, own].copy(),
+            values[a : b + 1] - u,
+            parts[part_starts[u] : part_starts[v]] - plain[i],
+            part_starts[u : v + 1] - part_starts[u],
+            sizes[i:j],
+        )
+        starts = queries.starts[:, i:j].copy()
+        yield panel, queries._replace(starts=starts, numbers=queries.numbers[:, own])
+
+
+def _aligned(dtype: type, *shape: int) -> np.ndarray:
+    """An empty array that starts on a cache line, which doubles the speed of loads."""
+    spare = np.empty(8 * prod(shape) + 64, np.uint8)
+    return np.ndarray(shape, dtype, spare, -spare.ctypes.data % 64)
