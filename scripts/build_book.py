@@ -27,10 +27,10 @@ from sphinx_book import TITLE
 import tellapart as ta
 
 ROOT = Path(__file__).resolve().parents[1]
-# The slowest notebooks start first, so that the cores finish together. One that shares experiments
-# with another starts well after it, or a core would idle while it waited for them.
-FIRST = ["fair-rerun", "score-failures", "better-distance", "rivals", "better-selector", "tables"]
-LAST = ["claims", "summary-zh", "build-record"]
+# The slowest notebooks start first, so that the cores finish together. The second two need the same
+# long experiments, and share out their data sets; the next two then find those done.
+FIRST = ["score-failures", "rivals", "summary-zh", "claims", "fair-rerun", "tables", "choosing-k"]
+LAST = ["build-record"]
 
 
 def pages() -> list[str]:

@@ -8,8 +8,13 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import cache, wraps
 from pathlib import Path
+from random import Random
+from typing import Any
 
 import joblib
+from tqdm import tqdm
+
+_MANY_SETS = 10  # fewer are done before other processes could start
 
 
 def cached[**P, Result](experiment: Callable[P, Result]) -> Callable[P, Result]:
@@ -40,6 +45,25 @@ def cached[**P, Result](experiment: Callable[P, Result]) -> Callable[P, Result]:
         return pickle.loads(path.read_bytes())
 
     return shared
+
+
+def on_each_set[Result](
+    experiment: Callable[..., Result], names: list[str], *args: Any
+) -> list[Result]:
+    """A `cached` experiment's result for each data set, from as many cores as are free.
+
+    In a build the other cores run other notebooks. Those that need the same experiment take the
+    sets in different orders, and so share them out.
+    """
+    order = Random().sample(names, len(names))
+    alone = not os.environ.get("TELLAPART_EXPERIMENTS")
+    parallel = joblib.Parallel(
+        -1 if alone and len(names) >= _MANY_SETS else 1, return_as="generator"
+    )
+    found = parallel(joblib.delayed(experiment)(name, *args) for name in order)
+    shown = tqdm(found, "Cross-validating", len(names), leave=False, unit="data set", delay=1)
+    results = dict(zip(order, shown, strict=True))
+    return [results[name] for name in names]
 
 
 def _comparable(value: object) -> object:

@@ -195,7 +195,7 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             asked = table[np.bincount(queries.codes[:, j]).nonzero()]
             if asked.sum(axis=0)[codes[:, j]].any():
                 return False
-        return not (np.fmax.reduce(numbers) > np.fmin.reduce(numbers)).any()
+        return not any(np.fmax.reduce(term) > np.fmin.reduce(term) for term in numbers.T)
 
     @property
     def _n_features_out(self) -> int:

@@ -98,7 +98,7 @@ class Index:
         self.n_rows, self.n_classes = len(labels), n_classes
         packed = pack(rows.codes, sizes)
         self._members, self._firsts = _group_duplicates(packed.codes, rows.numbers, labels)
-        self._sizes = np.diff(self._firsts, append=self.n_rows)
+        self._sizes = np.concatenate([self._firsts[1:], [self.n_rows]]) - self._firsts
         examples = self._members[self._firsts]
         self._labels = labels[examples]
         codes = np.ascontiguousarray(packed.codes, np.int32).take(examples, axis=0)
@@ -209,15 +209,16 @@ def _group_duplicates(
     codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows with identical ones together, and where each such group starts."""
-    blocks = [labels[:, None], codes, numbers.view(np.int64)]
-    digests, bits = digest(block.T for block in blocks), len(labels).bit_length()
+    digests, bits = digest([labels, codes.T, numbers.view(np.int64).T]), len(labels).bit_length()
     order = np.sort(digests >> bits << bits | np.arange(len(labels))) & (1 << bits) - 1
     # The digest only brings rows together; their values decide.
-    pairs = np.flatnonzero(np.diff(digests[order]) == 0)
-    same = np.ones(len(pairs), bool)
-    for block in blocks:
-        same &= (block[order[pairs]] == block[order[pairs + 1]]).all(axis=1)
-    return order, np.delete(np.arange(len(labels)), pairs[same] + 1)
+    digests, new = digests[order], np.ones(len(labels), bool)
+    pairs = (digests[1:] == digests[:-1]).nonzero()[0]
+    if len(pairs):
+        a, b, exact = order[pairs], order[pairs + 1], numbers.view(np.int64)
+        differ = (codes[a] != codes[b]).any(axis=1) | (exact[a] != exact[b]).any(axis=1)
+        new[pairs + 1] = differ | (labels[a] != labels[b])
+    return order, new.nonzero()[0]
 
 
 def _sorted(

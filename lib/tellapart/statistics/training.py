@@ -92,8 +92,7 @@ class Statistics:
         others = ~np.eye(len(self.sizes), dtype=bool)
         if sigma == 0:
             return others
-        su = self.symmetric_uncertainty * others
-        mean = su.sum(axis=1, keepdims=True) / max(len(su) - 1, 1)
+        su, mean = self._su_with_others
         return others & (su >= sigma * mean * (1 - 1e-9))  # equal SUs survive a rounded mean
 
     def cpds(self, i: int) -> np.ndarray:
@@ -116,6 +115,12 @@ class Statistics:
             kl = own - cross[..., :-1]
             tables.append(np.where(kl > 1e-12 * abs(own), kl, 0))  # equal CPDs give exactly 0
         return tables
+
+    @cached_property
+    def _su_with_others(self) -> tuple[np.ndarray, np.ndarray]:
+        """SU with 0 on the diagonal, and each attribute's mean SU with the others."""
+        su = self.symmetric_uncertainty * (1 - np.eye(len(self.sizes)))
+        return su, su.sum(axis=1, keepdims=True) / max(len(su) - 1, 1)
 
     @cached_property
     def _cpds_and_logs(self) -> list[tuple[np.ndarray, np.ndarray]]:

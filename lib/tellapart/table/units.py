@@ -18,12 +18,15 @@ def digest(columns: Iterable[np.ndarray]) -> np.ndarray:
 
     Several columns may come as one array [column, row], which is quicker if the table is wide.
     """
-    mixed: Any = np.zeros(1, np.int64)
-    for block in map(np.atleast_2d, columns):
+    mixed: Any = 0
+    for block in columns:
         if block.dtype.kind == "f":  # its low bits are often all 0, and carry nothing upwards
             block = block.view(f"i{block.itemsize}").byteswap()
-        powers = np.full(len(block), _MIXER).cumprod()[::-1]
-        mixed = mixed * powers[:1].prod() + np.einsum("c,cr->r", powers, block)
+        if block.ndim == 1:
+            mixed = (mixed + block.astype(np.int64, copy=False)) * _MIXER
+        elif len(block):  # the same, multiplied out
+            powers = np.full(len(block), _MIXER).cumprod()[::-1]
+            mixed = mixed * powers[:1] + np.einsum("c,cr->r", powers, block)
     return mixed ^ mixed >> 32
 
 

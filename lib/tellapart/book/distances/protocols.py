@@ -9,11 +9,11 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from tellapart import datasets
 from tellapart.book import cached
 from tellapart.book.distances.voting import KL_SETTINGS, SIGMAS, Contestants
+from tellapart.book.experiments import on_each_set
 from tellapart.evaluation import accuracy, negative_cll, rrse, t_test
 from tellapart.evaluation.folds import deal
 from tellapart.evaluation.significance import verdict
@@ -170,10 +170,8 @@ def run(
     if unknown := sorted(habits - PUBLISHED - _REJECTED):
         raise ValueError(f"No habit is called {unknown}. They are {list(HABITS.index)}.")
     names = available() if names is None else list(names)
-    scores = [
-        _cross_validate(name, tuple(sorted(habits)), tuple(metrics), tuple(ks), repeats, seed)
-        for name in tqdm(names, "Cross-validating", leave=False, unit="data set", delay=1)
-    ]
+    design = tuple(sorted(habits)), tuple(metrics), tuple(ks), repeats, seed
+    scores = on_each_set(_cross_validate, names, *design)
     return Run(pd.concat(scores, ignore_index=True), habits)
 
 
