@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg.lapack import dtrtri
 from scipy.special import expit, log_expit
 
 from ...search import Rows
@@ -162,14 +163,14 @@ def _newton(
 ) -> np.ndarray:
     """The weights after one step, halved until it helps; and how far the data determine each."""
     z, sign = offset + X @ w, 2 * y - 1
-    inverse = np.linalg.inv(_curvature(X, expit(z), ridge))
-    change = inverse @ ((y - expit(z)) @ X - ridge * w)
+    root = _inverse_root(_curvature(X, expit(z), ridge))
+    change = root @ (((y - expit(z)) @ X - ridge * w) @ root)
     shift, before = X @ change, ridge @ w**2 / 2 - log_expit(sign * z).sum()
     for size in 0.5 ** np.arange(12):
         after = ridge @ (w + size * change) ** 2 / 2
         if after - log_expit(sign * (z + size * shift)).sum() <= before + 1e-6:
             break
-    return np.array([w + size * change, 1 - ridge * inverse.diagonal()])
+    return np.array([w + size * change, 1 - ridge * np.vecdot(root, root)])
 
 
 def _for_each_class(task: Callable[..., np.ndarray], X: np.ndarray, *own: np.ndarray) -> np.ndarray:
@@ -191,18 +192,24 @@ def _left_out(
     scores = X @ w
     p = expit(offset + scores)
     curvature, order = _curvature(X, p, ridge), units.argsort(kind="stable")
-    inverse, (_, firsts, _, sizes) = np.linalg.inv(curvature), np.unique_all(units[order])
+    root, (_, firsts, _, sizes) = _inverse_root(curvature), np.unique_all(units[order])
     asked = order[firsts] < n
     for size in np.unique(sizes[asked]):
         rows = order[firsts[asked & (sizes == size), None] + np.arange(size)]  # [unit, row]
         x, spread, errors = X[rows], (p * (1 - p))[rows, None], (y - p)[rows, None]
         if size < len(w):  # the same step, solved among the unit's rows or among the terms
-            pull = (X[rows.ravel()] @ inverse).reshape(x.shape) @ x.mT
+            whitened = (X[rows.ravel()] @ root).reshape(x.shape)
+            pull = whitened @ whitened.mT
             step = pull @ np.linalg.solve(np.eye(size) - spread * pull, errors)
         else:
             step = x @ np.linalg.solve(curvature - x.mT @ (spread * x), x.mT @ errors)
         scores[rows] -= step[..., 0]
     return scores[:n]
+
+
+def _inverse_root(curvature: np.ndarray) -> np.ndarray:
+    """R, such that R @ R.T is the inverse. It takes a third of the time of the inverse itself."""
+    return dtrtri(np.linalg.cholesky(curvature).T)[0]
 
 
 def _curvature(X: np.ndarray, p: np.ndarray, ridge: np.ndarray) -> np.ndarray:
