@@ -8,7 +8,6 @@ from ..search import TIE_TOLERANCE
 
 _finite = compiled(fastmath={"nnan", "nsz"})
 _FAR = 1e300
-_BUCKETS = 32
 
 
 @_finite
@@ -59,21 +58,15 @@ def nearest(
     """
     room, end, least = len(distances) * (stop - start) + 1, 0, np.empty(k)
     queries, rows, shares = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-    buckets = np.empty(_BUCKETS)
     for query in range(len(distances)):
         own, me = distances[query], first + query
-        # k buckets hold k rows, so the k-th least of the buckets bounds the k-th distance.
-        buckets[:] = _FAR
-        for row in range(start, stop, _BUCKETS):
-            for i in range(min(_BUCKETS, stop - row)):
-                at = uint64(row + i)
-                buckets[i] = min(buckets[i], own[at] + (_FAR if units[at] == units[me] else 0.0))
-        bound = _FAR
-        for value in buckets:
-            within = 0
-            for i in range(len(buckets)):
-                within += buckets[i] <= value
-            bound = min(bound, value if within >= k else _FAR)
+        bound = 0.0  # each of k stretches of the rows has a row within it
+        for stretch in range(k):
+            a, b = (stop - start) * stretch // k, (stop - start) * (stretch + 1) // k
+            closest = _FAR
+            for i in range(uint64(start + a), uint64(start + b)):
+                closest = min(closest, own[i] + (_FAR if units[i] == units[me] else 0.0))
+            bound = max(bound, closest)
         bound *= 1 + TIE_TOLERANCE
         begin = listed = end
         for i in range(uint64(start), uint64(stop)):
@@ -86,7 +79,7 @@ def nearest(
                 copies[row] - (not itself) if row == me else copies[row] * (units[row] != units[me])
             )
             shares[pair] = size
-            for _ in range(min(k, size)):
+            for _ in range(min(k, size) if own[row] < least[-1] else 0):
                 moving = own[row]
                 for place in range(k):  # an insertion sort with no branches
                     least[place], moving = min(least[place], moving), max(least[place], moving)

@@ -169,11 +169,12 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         return chosen.set_axis(chosen.index.to_flat_index().rename("feature"))
 
     def _select(self, study: Study, k: int) -> tuple[Selection, pd.DataFrame | None]:
-        table, labels, units = study.table.ranked(), study.labels, study.units
+        table, labels = study.table.ranked(), study.labels
         if self.method == "ietcd":
             return best(entropy_scores(table, study.classes, labels), k, sign=-1), None
         if self.method in _BY_INFORMATION:
             return _BY_INFORMATION[self.method](table, labels, k, self.bins), None
+        units = study.units
         if self.method in _BY_NEIGHBOURS:
             return _BY_NEIGHBOURS[self.method](table, labels, units, k, self.n_jobs), None
         if study.records.max() + 1 < len(labels):  # copies of a record count once

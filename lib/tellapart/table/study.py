@@ -118,7 +118,8 @@ def record_columns(estimator: BaseEstimator, study: Study) -> None:
     """In ``fit``: note the columns and their roles on the estimator, but none of the rows."""
     validate_data(estimator, study.frame, skip_check_array=True)
     estimator.schema_ = study.table.take(np.arange(0))
-    estimator.roles_, estimator.types_ = study.roles, study.roles.role.rename("type")
+    estimator.roles_, roles = study.roles, study.roles.to_numpy()[:, 0]
+    estimator.types_ = pd.Series(roles, study.roles.index, roles.dtype, "type")
 
 
 def query_table(estimator: BaseEstimator, X: Any) -> Table:
