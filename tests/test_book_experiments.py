@@ -1,3 +1,4 @@
+import operator
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,3 +60,11 @@ def test_a_notebook_on_its_own_computes_and_writes_nothing(monkeypatch, tmp_path
     monkeypatch.delenv("TELLAPART_EXPERIMENTS")
     assert experiment("a") == experiment("a")
     assert len(calls) == 2 and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("in_a_build", [True, False])
+def test_each_sets_result_comes_back_in_its_place(monkeypatch, in_a_build):
+    if not in_a_build:
+        monkeypatch.delenv("TELLAPART_EXPERIMENTS")
+    names = list("abcdefghijkl")
+    assert experiments.on_each_set(operator.mul, names, 2) == [2 * name for name in names]

@@ -219,3 +219,13 @@ def test_an_explanation_keeps_text_as_text(tmp_path):
 def test_a_column_of_lists_is_named():
     with pytest.raises(TypeError, match="'tags' must hold single values"):
         ta.OM().fit(pd.DataFrame({"tags": [["a"], ["b", "c"]]}))
+
+
+@pytest.mark.parametrize("kind", [np.array, pd.DataFrame])
+def test_changing_the_table_after_fit_changes_no_explanation(kind):
+    rows = [[0.5, 1.5], [0.7, 2.5], [4.5, 6.5], [4.7, 7.5]]
+    X = kind(rows)
+    knn = ta.KNNClassifier("gower", 2).fit(X, list("aabb"))
+    before = knn.explain(rows[0]).values.copy()
+    getattr(X, "iloc", X)[:, 0] = -1.0
+    pd.testing.assert_frame_equal(knn.explain(rows[0]).values, before)

@@ -250,3 +250,23 @@ def test_with_nothing_to_learn_all_rows_vote():
     with pytest.warns(UserWarning, match="0 between all"):
         knn = ta.KNNClassifier("learned").fit([["a"]] * 4, [0, 1, 1, 1])
     assert_allclose(knn.predict_proba([["b"]])[0, 1], (3 / 4 + 0.05 * 4 / 6) / 1.05)
+
+
+@pytest.mark.parametrize("n", [2, 7, 300, 2500])
+def test_places_and_heights_are_numpys_interpolation(n):
+    rng = np.random.default_rng(n)
+    X = np.column_stack([rng.normal(size=(n, 40)), np.arange(n) % 3 + 0.5])
+    queries = np.vstack([X[:50], 3 * rng.normal(size=(50, 41))])
+    scales = Scales(as_table(X))
+    places = scales.encode(as_table(queries)).numbers
+    steps, rank = np.arange(scales.rulers[0].shape[1]), scales.rulers[0]
+    for j, knots in enumerate(np.sort(X.T)[:, steps * (n - 1) // steps[-1]]):
+        assert_allclose(places[:, j], np.interp(queries[:, j], knots, steps), rtol=1e-14)
+        heights = np.interp(places[:, j], steps, rank[j])
+        assert_allclose(scales.measure(places, rank)[:, j], heights, atol=1e-14)
+
+
+def test_numbers_too_small_to_divide_by_keep_their_order():
+    x = np.linspace(-1, 1, 200)[:, None] * 1e-320
+    knn = ta.KNNClassifier("learned").fit(x[::2], (np.arange(200) >= 100)[::2], None)
+    assert knn.predict(x[[1, 41, 161, 197]]).tolist() == [False, False, True, True]

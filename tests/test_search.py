@@ -8,7 +8,7 @@ import pytest
 from literal import vote
 
 import tellapart as ta
-from tellapart.search import Cost, Index, Rows
+from tellapart.search import Cost, Index, Rows, kernels
 
 
 def random_problem(seed, n):
@@ -53,14 +53,53 @@ def test_any_cost_finds_what_its_terms_add_up_to(seed):
 
     stored, queries = rows(n, 0), rows(70, 1)
     cost = Cost(tables(0.2), seed % 4 == 1, tables(0.6) if seed % 2 == 0 else None)
-    sums = np.array([cost.terms(queries.take([q]), stored).sum(axis=0) for q in range(70)])
-    expected, index = (
-        sums ** (0.5 if cost.squared else 1),
-        Index(stored, sizes, np.zeros(n, int), 1),
-    )
+    expected = every_distance(cost, queries, stored)
+    index = Index(stored, sizes, np.zeros(n, int), 1)
     np.testing.assert_allclose(index.pairwise(queries, cost), expected, rtol=1e-12)
     found, _ = index.nearest(queries, cost, min(k, n))
     np.testing.assert_allclose(found, np.sort(expected)[:, :k], rtol=1e-8)
+
+
+def every_distance(cost, queries, stored):
+    each = [cost.terms(queries.take([q]), stored).sum(axis=0) for q in range(len(queries.codes))]
+    return np.array(each) ** (0.5 if cost.squared else 1)
+
+
+@pytest.mark.parametrize(
+    ("scales", "in_floats"),
+    [
+        ([1] * 12, False),
+        ([1e-30] * 12, False),
+        ([1, 1] + [1e-7] * 10, True),
+        ([1e30] + [1] * 11, True),
+        ([0] * 12, True),
+    ],
+)
+def test_whole_steps_screen_only_where_they_are_fine_enough(monkeypatch, scales, in_floats):
+    rng, sizes, calls = np.random.default_rng(0), np.full(12, 6), []
+    stored, queries = (
+        Rows(rng.integers(6, size=(n, 12), dtype=np.int32), np.empty((n, 0))) for n in (5000, 70)
+    )
+    cost = Cost([scale * rng.random((7, 6)) * (1 - np.eye(7, 6)) for scale in scales])
+    floats = kernels.screen_in_floats
+    monkeypatch.setattr(kernels, "screen_in_floats", lambda *a: calls.append(floats(*a)))
+    found, _ = Index(stored, sizes, np.zeros(5000, int), 1).nearest(queries, cost, 20)
+    expected = np.sort(every_distance(cost, queries, stored))[:, :20]
+    np.testing.assert_allclose(found, expected, rtol=1e-8)
+    assert bool(calls) == in_floats
+
+
+@pytest.mark.parametrize(("n", "tables", "numbers"), [(40, 600, 0), (40, 3, 600), (300, 1500, 300)])
+def test_a_wide_table_is_summed_in_panels(n, tables, numbers):
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(1, 4, size=tables)
+    stored, queries = (
+        Rows(rng.integers(sizes, size=(rows, tables), dtype=np.int32), rng.random((rows, numbers)))
+        for rows in (n, 70)
+    )
+    cost = Cost([rng.random((size + 1, size)) for size in sizes], squared=numbers > 0)
+    found = Index(stored, sizes, np.zeros(n, int), 1).pairwise(queries, cost)
+    np.testing.assert_allclose(found, every_distance(cost, queries, stored), rtol=1e-12)
 
 
 def test_a_few_queries_that_tie_with_every_row_change_no_other_answer():

@@ -453,3 +453,21 @@ def test_a_long_column_of_text_keeps_every_cell(n_words, shared, blanks):
     table = ta.table.as_table(pd.DataFrame({"x": cells}, dtype=object))
     assert list(table.levels[0]) == sorted(set(cells) - {None})
     assert np.append(table.levels[0], None)[table.columns[0]].tolist() == cells
+
+
+def test_a_block_of_columns_has_the_digest_of_its_columns():
+    rng = np.random.default_rng(0)
+    codes, numbers = rng.integers(9, size=(5, 30), dtype=np.int32), rng.random((70, 30))
+    together = digest([codes[0], codes[1:], numbers[:0], numbers])
+    np.testing.assert_array_equal(together, digest([*codes, *numbers]))
+
+
+@pytest.mark.parametrize("method", ["default", "ietcd", "mrmr", "relieff"])
+def test_a_table_of_numbers_is_read_but_never_written(method):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=60)
+    X = np.where(rng.random((60, 4)) < 0.1, np.nan, rng.normal(size=(60, 4)) + 2 * y[:, None])
+    study = prepare(X, y)
+    study.table.columns.flags.writeable = False
+    found, _ = ta.FeatureSelector(2, method)._select(study, 2)
+    assert found.picks.tolist() == ta.FeatureSelector(2, method).fit(X, y).selected_.tolist()

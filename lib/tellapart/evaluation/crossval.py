@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from ..distances import BrokenRule
 from ..table import Study
+from ..threads import PATIENCE
 from .folds import Fold, deal
 from .methods import Answers, Method, Split
 from .scores import measure
@@ -51,8 +52,9 @@ class Protocol:
                 "metric": name,
             }
             try:
-                chosen = self._tune(method, inner)
-                answers = method.answer(split, chosen)
+                with PATIENCE.set(np.inf):  # the folds have their own bar
+                    chosen = self._tune(method, inner)
+                    answers = method.answer(split, chosen)
                 scores = _scores(self.scores, answers, split)
             except Exception as error:
                 if not self.forgiving or isinstance(error, BrokenRule):

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..threads import progress
+
 _DIGITS = 12  # scores that agree this far are tied, and the earlier column wins
 
 
@@ -25,11 +27,11 @@ def forward(merit: Callable[[list[int]], np.ndarray], k: int, sign: int = 1) -> 
     picks: list[int] = []
     criterion = []
     scores = merits = merit(picks)
-    while True:
+    for _ in progress(range(k), "Picking columns"):
+        if picks:
+            merits = merit(picks)
         keys = sign * merits.round(_DIGITS)
         keys[picks] = np.nan
         picks.append(int((keys == np.fmax.reduce(keys)).argmax()))
         criterion.append(merits[picks[-1]])
-        if len(picks) == k:
-            return Selection(np.array(picks), np.array(criterion), scores)
-        merits = merit(picks)
+    return Selection(np.array(picks), np.array(criterion), scores)

@@ -44,7 +44,7 @@ class Table:
         return np.array(self.take(rows).columns, float)
 
     def select(self, positions: Sequence[int]) -> Self:
-        if positions == list(range(len(self.names))):
+        if len(positions) == len(self.names) and sorted(positions) == list(positions):
             return self
         names, levels = [self.names[j] for j in positions], [self.levels[j] for j in positions]
         orders = {name: self.orders[name] for name in names if name in self.orders}
@@ -88,8 +88,8 @@ class Table:
 
     def conform(self, frame: pd.DataFrame) -> Self:
         """Type new rows as this table's columns were typed."""
-        numeric = np.array([levels is None for levels in self.levels])
-        numeric[[self.names.index(name) for name in self.kinds if name in self.names]] = False
+        typed = zip(self.names, self.levels, strict=True)
+        numeric = np.array([levels is None and name not in self.kinds for name, levels in typed])
         columns, others = _sort_out(frame, numeric)
         for j, column in others:
             name, levels = self.names[j], self.levels[j]
