@@ -471,3 +471,14 @@ def test_a_table_of_numbers_is_read_but_never_written(method):
     study.table.columns.flags.writeable = False
     found, _ = ta.FeatureSelector(2, method)._select(study, 2)
     assert found.picks.tolist() == ta.FeatureSelector(2, method).fit(X, y).selected_.tolist()
+
+
+def test_a_subject_is_found_among_thousands_of_counts():
+    rng = np.random.default_rng(0)
+    who = rng.permutation(np.arange(45).repeat(rng.integers(2, 8, size=45)))
+    counts = rng.poisson(np.exp(rng.normal(size=(len(who), 3000)) + rng.uniform(-4, 4, 3000)))
+    X = pd.DataFrame(counts).add_prefix("gene ")
+    X = X.assign(q=who, site=rng.integers(4, size=45)[who], sex=rng.integers(2, size=45)[who])
+    with pytest.warns(UserWarning, match="its rows agree in other columns"):
+        roles = prepare(X, rng.integers(2, size=len(who))).roles.role
+    assert roles[roles != "numeric"].to_dict() == {"q": "subject"}

@@ -186,7 +186,9 @@ def explain(
         "vote": np.bincount(lines, votes),
     }
     values = training.iloc[voters.rows]
-    varies = values.groupby(lines).nunique(dropna=False).to_numpy() > 1
+    varies = np.zeros((len(firsts), values.shape[1]), bool)
+    if merged.any():
+        varies = values.groupby(lines).nunique(dropna=False).to_numpy() > 1
     heads = pd.Index(titles, tupleize_cols=False)
     return Explanation(
         row,

@@ -65,7 +65,8 @@ def separability(X: Any, y: Any, nominal: Names = None, numeric: Names = None) -
     scorable = np.array([*map(interference.is_scorable, table.levels)])
     if unordered := [table.names[j] for j in np.flatnonzero(~scorable)]:
         cure = "Make them ordered categories, or use FeatureSelector, which takes any column."
-        reason = f"{unordered} cannot be scored: they have over two values, and no order. {cure}"
+        listed = f"{unordered[:20]}" + f" and {len(unordered) - 20:,} more" * (len(unordered) > 20)
+        reason = f"{listed} cannot be scored: they have over two values, and no order. {cure}"
         if not scorable.any():
             raise ValueError(reason)
         warnings.warn(reason, stacklevel=2)

@@ -9,6 +9,7 @@ from pandas.api.types import infer_dtype
 
 from .cells import MISSING
 from .columns import Table
+from .witnesses import Witnesses
 
 MANY_VALUES = 20
 FEW_ROWS = 40  # to a subject, when no name hints at one
@@ -32,7 +33,8 @@ def set_aside(
     """
     head = table.block(slice(10))
     whole = (~(abs(head - head.round()) > 0).any(axis=1)).tolist()  # spares most numbers more
-    reasons = {j: why for j in free if whole[j] and (why := _why_it_names_rows(table, j, labels))}
+    others = Witnesses(table, labels)
+    reasons = {j: why for j in free if whole[j] and (why := _why_it_names_rows(table, j, others))}
     numbered = {j: _number_rows(table, j) for j in reasons}
     subjects, chosen = given, None
 
@@ -62,7 +64,7 @@ def _number_rows(table: Table, j: int) -> np.ndarray:
     return pd.factorize(np.where(values == MISSING, -1 - np.arange(len(values)), values))[0]
 
 
-def _why_it_names_rows(table: Table, j: int, labels: np.ndarray) -> str | None:
+def _why_it_names_rows(table: Table, j: int, witnesses: Witnesses) -> str | None:
     """The evidence that column j is an identifier or names subjects; None if it is a feature.
 
     Only text and whole numbers can be. A name such as ``id`` lowers the evidence that is needed.
@@ -91,8 +93,7 @@ def _why_it_names_rows(table: Table, j: int, labels: np.ndarray) -> str | None:
     if usual <= min(5, len(values) / 15) and np.count_nonzero(counts != usual) <= consecutive / 20:
         return "it counts the rows" if usual == 1 else f"each value has {usual} rows"
     rows = np.flatnonzero(known)[np.argsort(column[known], kind="stable")]
-    others = [labels, *table.columns[:j], *table.columns[j + 1 :]]
-    if _fixed_columns(column[rows], rows, others) >= 2:
+    if witnesses.count(j, rows) >= 2:
         return "its rows agree in other columns, as one subject's do"
     return None
 
@@ -126,24 +127,3 @@ def _name_hints(name: Hashable, values: np.ndarray, rows_each: float) -> bool:
 
 def _plain(name: Hashable) -> str:
     return re.sub(r"[\s_.:/#-]", "", str(name).lower())
-
-
-def _fixed_columns(keys: np.ndarray, rows: np.ndarray, others: list[np.ndarray]) -> int:
-    """How many of the other columns never vary among `rows` with equal sorted `keys`.
-
-    One that could do so by chance does not count, nor one that merely follows the key, as an age
-    band follows age.
-    """
-    same, found = np.diff(keys) == 0, 0
-    for other in others:
-        if _steps(other[rows[:100]])[same[:99]].any():  # which spares most the full look
-            continue
-        if not (steps := _steps(other[rows]))[same].any():
-            shares = pd.Series(other).value_counts(normalize=True, dropna=False)
-            turns = np.count_nonzero(np.diff(np.sign(steps[steps != 0])))
-            found += bool(turns >= 4 and (shares @ shares) ** same.sum() < 1e-6)
-    return found
-
-
-def _steps(values: np.ndarray) -> np.ndarray:
-    return np.diff(np.nan_to_num(values, nan=-1e300))
