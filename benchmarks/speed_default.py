@@ -16,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import tellapart as ta
 
-TIMED = ["table", "search", "distances", "classifier"]
+TIMED = ["table", "search", "distances", "classifier", "threads"]
 SHAPES = [(1_000, 30, 3), (10_000, 30, 3), (100_000, 30, 3), (10_000, 30, 100), (200, 20_000, 2)]
 
 
@@ -38,11 +38,13 @@ def real_tables() -> Iterator[tuple[str, Split]]:
         yield shape, Split(X[train], y[train].to_numpy(), np.flatnonzero(train), X[~train])
 
 
-def made_up(rows: int, columns: int, classes: int) -> Split:
+def made_up(rows: int, columns: int, classes: int, counts: bool = False) -> Split:
     """Numbers, of which the first 30 depend on the class; and 50 queries."""
     rng = np.random.default_rng(0)
     y, X = rng.integers(classes, size=rows + 50), rng.normal(size=(rows + 50, columns))
     X[:, :30] += rng.normal(size=(classes, 30))[y] / 2
+    if counts:  # as from sequencing: some columns are mostly 0, and others in the hundreds
+        X = rng.poisson(np.exp(X + rng.uniform(-3, 5, columns)))
     frame, labels = pd.DataFrame(X), y[:rows].astype(str)
     return Split(frame[:rows], labels, np.arange(rows), frame[rows:])
 
@@ -60,6 +62,8 @@ def run() -> pd.DataFrame:
         seconds = _seconds(default, made_up(n, columns, classes))
         shape = f"{n:,} × {columns:,}, {classes} classes"
         rows.append({"job": "scale", "shape": shape, "ours_s": seconds})
+    seconds = _seconds(default, made_up(*SHAPES[-1], counts=True))
+    rows.append({"job": "scale", "shape": f"{shape}, counts", "ours_s": seconds})
     return pd.DataFrame(rows).assign(agree=None)  # different models, so no answers to compare
 
 

@@ -23,7 +23,7 @@ from synthetic import nominal_codes, text_frame
 
 import tellapart as ta
 
-TIMED = ["table", "statistics", "search", "distances", "classifier"]
+TIMED = ["table", "statistics", "search", "distances", "classifier", "threads"]
 K, QUERIES = 20, 4_000
 SHAPES = [  # training rows, attributes, levels
     (20_000, 10, 2),

@@ -16,7 +16,7 @@ from synthetic import nominal_codes, text_frame
 
 import tellapart as ta
 
-TIMED = ["table", "statistics", "search", "distances"]
+TIMED = ["table", "statistics", "search", "distances", "threads"]
 COLUMNS, LEVELS, K = 20, 5, 5
 Peers = dict[str, Callable[[], np.ndarray]]
 

@@ -17,7 +17,7 @@ from synthetic import nominal_codes, text_frame
 
 import tellapart as ta
 
-TIMED = ["table", "statistics", "search", "distances", "classifier"]
+TIMED = ["table", "statistics", "search", "distances", "classifier", "threads"]
 USUAL = {"rows": 50_000, "attributes": 24, "levels": 8, "queries": 4_000}
 MILLION = {"rows": 1_000_000, "attributes": 30, "levels": 8, "queries": 10_000}
 

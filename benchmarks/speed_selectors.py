@@ -15,7 +15,7 @@ import pandas as pd
 from record import best_time
 from synthetic import nominal_codes
 
-TIMED = ["table", "statistics", "interference", "selection"]
+TIMED = ["table", "statistics", "interference", "selection", "threads"]
 K = 10
 SCORE_SHAPES = [(1_000, 50), (10_000, 100), (100_000, 100), (200, 5_000)]
 # Shapes and the packages timed on them. Where ITMO_FS or skrebate is left out, it is far slower.

@@ -13,7 +13,16 @@ from record import best_time
 
 import tellapart as ta
 
-TIMED = ["table", "statistics", "search", "distances", "classifier", "evaluation", "selection"]
+TIMED = [
+    "table",
+    "statistics",
+    "search",
+    "distances",
+    "classifier",
+    "evaluation",
+    "selection",
+    "threads",
+]
 README = Path(__file__).parents[1] / "README.md"
 
 

@@ -90,7 +90,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         self.metric_, self.classes_ = metric.fit_study(study, self.n_jobs), study.classes
         self._index = metric.index(metric.voting_rows)
         # To explain in the user's own values. pandas itself copies a DataFrame when it is changed.
-        self._training = study.frame.iloc[:, study.used].copy(deep=study.frame is not X)
+        whole = len(study.used) == study.frame.shape[1]
+        used = study.frame if whole else study.frame.iloc[:, study.used]
+        self._training = used.copy(deep=study.frame is not X)
         self._clip(self.n_neighbors, 1)  # refuses a bad k now
         return self
 

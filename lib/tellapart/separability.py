@@ -12,6 +12,7 @@ import pandas as pd
 from . import interference
 from .interference import below, gaussian, intruders
 from .table import Names
+from .threads import progress
 
 SCORES = ["ietcd", "auc", "ks", "fisher", "overlap", "efficiency"]
 
@@ -72,7 +73,7 @@ def separability(X: Any, y: Any, nominal: Names = None, numeric: Names = None) -
         warnings.warn(reason, stacklevel=2)
     singled_out = [1] if len(classes) == 2 else range(len(classes))
     blocks = [
-        np.mean([_scores(values, study.labels == label) for label in singled_out], axis=0)
+        np.mean([_scores(values, study.labels == c) for c in progress(singled_out, "Scoring")], 0)
         for values in interference.numbers(table.select(np.flatnonzero(scorable).tolist()))
     ]
     scores = np.full((study.frame.shape[1], len(SCORES)), np.nan)

@@ -8,6 +8,7 @@ from pandas.api.types import infer_dtype, is_dict_like, is_list_like
 
 from tellapart.datasets.reading import cells, formats, layout
 from tellapart.datasets.reading.layout import ROW_NAMES, Column, find_column
+from tellapart.threads import progress
 
 
 def read(
@@ -119,7 +120,7 @@ def read(
         columns = {n: cells.corrected(c, changes.get(n, {}), missing) for n, c in table.items()}
         columns |= {name: cells.as_nominal(columns[name]) for name in (*as_is, *declared)}
         point = decimal or cells.decimal_mark(columns, separator not in (",", " "))
-        for name, column in columns.items():
+        for name, column in progress(list(columns.items()), "Reading columns"):
             columns[name] = cells.typed(column, point, roles.get(name, ""), dayfirst)
             if columns[name].dtype == "category" and name not in (*as_is, ROW_NAMES):
                 cells.check_spellings(columns[name], name == target)

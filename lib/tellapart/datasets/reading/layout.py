@@ -6,6 +6,7 @@ from itertools import dropwhile, islice, takewhile
 import pandas as pd
 
 from tellapart.datasets.reading.cells import Cell, clean, is_number
+from tellapart.threads import progress
 
 Rows = dict[int, list[Cell]]  # by line number, without the empty ones
 Column = str | int | None  # a name or a position
@@ -115,7 +116,7 @@ def check_rows(table: pd.DataFrame, classes: pd.Series) -> None:
     lone = ~classes.duplicated(keep=False) | classes.isna()
     numbers = pd.to_numeric(classes.astype(str), errors="coerce")
     summary = lone & (from_end == 1) & (2 * numbers == numbers.sum()) & (len(table) > 10)
-    for _, column in table.dropna(axis="columns", how="all").items():
+    for _, column in progress([*table.dropna(axis="columns", how="all").items()], "Checking rows"):
         words = once = column.notna() & False
         if column.dtype == "category":
             words = column.str.contains(r"[^\d.,]", na=False)
