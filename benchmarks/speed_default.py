@@ -44,7 +44,7 @@ def made_up(rows: int, columns: int, classes: int, counts: bool = False) -> Spli
     y, X = rng.integers(classes, size=rows + 50), rng.normal(size=(rows + 50, columns))
     X[:, :30] += rng.normal(size=(classes, 30))[y] / 2
     if counts:  # as from sequencing: some columns are mostly 0, and others in the hundreds
-        X = rng.poisson(np.exp(X + rng.uniform(-3, 5, columns)))
+        X = rng.poisson(np.exp(X + rng.uniform(-3, 5, columns))).astype(float)
     frame, labels = pd.DataFrame(X), y[:rows].astype(str)
     return Split(frame[:rows], labels, np.arange(rows), frame[rows:])
 
