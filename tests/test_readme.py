@@ -49,7 +49,7 @@ def test_the_default_classifier():
 
 def test_the_speed():
     races = book.stored("speed-knn")[0].query("job in ['om', 'iscdm', 'cpdkl', 'fsawcpd', 'sfm']")
-    assert f"about {gmean(races.peer_s / races.ours_s):.0f} times as fast" in README
+    assert f"runs {gmean(races.peer_s / races.ours_s):.1f} times as fast" in README
     assert f"of {races['shape'].nunique()} table shapes" in README
 
 
