@@ -27,8 +27,8 @@ from sphinx_book import TITLE
 import tellapart as ta
 
 ROOT = Path(__file__).resolve().parents[1]
-# The slowest notebooks start first, so that the cores finish together. The second two need the same
-# long experiments, and share out their data sets; the next two then find those done.
+# The slowest notebooks start first, so that the cores finish together. summary-zh and claims need
+# the same long experiments, and share out their data sets. fair-rerun and tables find those done.
 FIRST = ["score-failures", "rivals", "summary-zh", "claims", "fair-rerun", "tables", "choosing-k"]
 LAST = ["build-record"]
 

@@ -208,7 +208,7 @@ def _left_out(
 
 
 def _inverse_root(curvature: np.ndarray) -> np.ndarray:
-    """R, such that R @ R.T is the inverse. It takes a third of the time of the inverse itself."""
+    """R, such that R @ R.T is the inverse. It is quicker to find than the inverse itself."""
     return dtrtri(np.linalg.cholesky(curvature).T)[0]
 
 

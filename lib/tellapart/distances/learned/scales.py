@@ -121,7 +121,7 @@ def _draw(columns: list[np.ndarray], n: int) -> list[np.ndarray]:
 
 @lean
 def _find_places(numbers: np.ndarray, knots: np.ndarray, places: np.ndarray) -> None:
-    """``np.interp(numbers[j], knots[j], [0, 1, ...])`` for every j, several times as fast."""
+    """``np.interp(numbers[j], knots[j], [0, 1, ...])`` for every j, in one call."""
     last = knots.shape[1] - 1
     for j in range(len(numbers)):
         for row in range(numbers.shape[1]):
