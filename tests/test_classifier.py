@@ -229,3 +229,12 @@ def test_changing_the_table_after_fit_changes_no_explanation(kind):
     before = knn.explain(rows[0]).values.copy()
     getattr(X, "iloc", X)[:, 0] = -1.0
     pd.testing.assert_frame_equal(knn.explain(rows[0]).values, before)
+
+
+def test_overwriting_the_arrays_behind_a_frame_changes_no_explanation():
+    arrays = {"dose": np.array([0.5, 0.7, 4.5]), "ward": np.array(["b", None, "a"], object)}
+    X = pd.DataFrame(arrays, copy=False)
+    given, knn = X.copy(), ta.KNNClassifier("gower", 3).fit(X, list("aab"))
+    arrays["dose"][:], arrays["ward"][:] = -1, "z"
+    shown = knn.explain(given.iloc[0]).values.sort_index()
+    pd.testing.assert_frame_equal(shown, given.astype(object))

@@ -8,7 +8,7 @@ import pytest
 from literal import vote
 
 import tellapart as ta
-from tellapart.search import Cost, Index, Rows, kernels
+from tellapart.search import Cost, Index, Rows, kernels, lanes, mismatch_table
 
 
 def random_problem(seed, n):
@@ -60,6 +60,35 @@ def test_any_cost_finds_what_its_terms_add_up_to(seed):
     np.testing.assert_allclose(found, np.sort(expected)[:, :k], rtol=1e-8)
 
 
+@pytest.mark.parametrize("dearest", [1, 21, 22, 1000])
+@pytest.mark.parametrize("k", [1, 20, 300])
+def test_whole_costs_are_exact_whether_or_not_their_sums_fit_in_a_byte(dearest, k):
+    rng, sizes = np.random.default_rng(dearest), np.full(12, 6)
+    stored, queries = (
+        Rows(rng.integers(top, size=(n, 12), dtype=np.int32), np.empty((n, 0)))
+        for n, top in ((9000, 6), (70, 7))
+    )
+    queries.codes[0] = 6  # as far from every row as can be
+    cost = Cost([dearest * mismatch_table(6)] * 12)
+    _, found = Index(stored, sizes, np.zeros(9000, int), 1).nearest(queries, cost, k)
+    expected = np.argsort(every_distance(cost, queries, stored), kind="stable")[:, :k]
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("metric", ["om", "iscdm", "sfm", "gower", "learned"])
+@pytest.mark.parametrize("every", [1, 23])
+def test_a_small_table_gets_the_same_answers_with_and_without_the_screen(
+    monkeypatch, metric, every
+):
+    X, y = ta.datasets.load("crx")
+    knn, found = ta.KNNClassifier(metric).fit(X[::every], y[::every]), []
+    for limit in 0, 1000:
+        monkeypatch.setattr(lanes, "_FEW_ROWS", limit)
+        monkeypatch.setattr(lanes, "_SOME_ROWS", limit)
+        found.append(np.hstack([knn.predict_proba(X), *knn.kneighbors(X)]))
+    np.testing.assert_array_equal(*found)
+
+
 def every_distance(cost, queries, stored):
     each = [cost.terms(queries.take([q]), stored).sum(axis=0) for q in range(len(queries.codes))]
     return np.array(each) ** (0.5 if cost.squared else 1)
@@ -72,7 +101,7 @@ def every_distance(cost, queries, stored):
         ([1e-30] * 12, False),
         ([1, 1] + [1e-7] * 10, True),
         ([1e30] + [1] * 11, True),
-        ([0] * 12, True),
+        ([0] * 12, False),
     ],
 )
 def test_whole_steps_screen_only_where_they_are_fine_enough(monkeypatch, scales, in_floats):

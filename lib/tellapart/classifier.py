@@ -13,6 +13,7 @@ from .distances import DEFAULT, Distance, as_distance
 from .explanation import Explanation, explain
 from .table import Names, Table, as_frame, prepare, query_table, record_columns
 from .table.frames import as_column
+from .table.originals import Originals
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):
@@ -89,10 +90,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         record_columns(self, study)
         self.metric_, self.classes_ = metric.fit_study(study, self.n_jobs), study.classes
         self._index = metric.index(metric.voting_rows)
-        # To explain in the user's own values. pandas itself copies a DataFrame when it is changed.
-        whole = len(study.used) == study.frame.shape[1]
-        used = study.frame if whole else study.frame.iloc[:, study.used]
-        self._training = used.copy(deep=study.frame is not X)
+        self._training = Originals(study)
         self._clip(self.n_neighbors, 1)  # refuses a bad k now
         return self
 

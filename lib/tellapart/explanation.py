@@ -11,6 +11,7 @@ from . import export, style
 from .distances import Distance, Hybrid
 from .search import Index
 from .table import Table
+from .table.originals import Originals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -154,12 +155,12 @@ class Explanation:
 
 
 def explain(
-    distance: Distance, training: pd.DataFrame, row: pd.Series, typed: Table, index: Index, k: int
+    distance: Distance, training: Originals, row: pd.Series, typed: Table, index: Index, k: int
 ) -> Explanation:
     """Explain the prediction for `row`, from the `k` nearest of the distance's voting rows."""
     query = distance.embed(typed)
     voters = index.voters(query, distance.cost_, min(k, index.n_rows))
-    voters = voters._replace(rows=np.arange(len(training))[distance.voting_rows][voters.rows])
+    voters = voters._replace(rows=np.arange(len(training.index))[distance.voting_rows][voters.rows])
     labels = distance.labels_[voters.rows]
     votes = voters.shares * distance.weigh(voters.distances[None])[0]
     totals = np.bincount(labels, votes, len(distance.classes_)).round(10)
@@ -185,7 +186,7 @@ def explain(
         "distance": voters.distances[firsts],
         "vote": np.bincount(lines, votes),
     }
-    values = training.iloc[voters.rows]
+    values = training.take(voters.rows)
     varies = np.zeros((len(firsts), values.shape[1]), bool)
     if merged.any():
         varies = values.groupby(lines).nunique(dropna=False).to_numpy() > 1

@@ -56,7 +56,9 @@ class SFM(Distance):
         return Cost([])
 
     def _rows(self, table: Table, codes: np.ndarray) -> Rows:
-        return Rows(codes[:, :0], softmax(self._log_joints(codes), axis=1))
+        return Rows(
+            codes[:, :0], softmax(np.asfortranarray(self._log_joints(codes)), axis=1).copy()
+        )
 
     def _log_joints(self, codes: np.ndarray) -> np.ndarray:
         """The logarithm of the prior times the likelihoods, [row, class]."""
@@ -96,13 +98,13 @@ class ISCDM(Distance):
 
     def _training_rows(self, statistics: Statistics) -> Rows:
         """A training row's code names its class as well as its value."""
-        return self._rows(statistics.table, statistics.codes + self._class_offsets())
+        self._own_codes = statistics.codes
+        codes = np.outer(statistics.sizes.astype(np.int32), self.labels_).T
+        codes += statistics.codes
+        return self._rows(statistics.table, codes)
 
     def _training_queries(self) -> Rows:
-        return self.rows_._replace(codes=self.rows_.codes - self._class_offsets())
-
-    def _class_offsets(self) -> np.ndarray:
-        return np.outer(self.encoder_.sizes.astype(np.int32), self.labels_).T
+        return self.rows_._replace(codes=self._own_codes)
 
     def _value_table(self, j: int) -> pd.DataFrame:
         values = pd.Index(self.encoder_.coders[j].values(), name="query")

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..compiling import lean
 from ..statistics.packing import pack, starts
 from ..table import digest
 from ..threads import LITTLE_WORK, spread
@@ -74,12 +75,29 @@ class Neighbours(NamedTuple):
 
     def shares(self, k: int) -> np.ndarray:
         """The vote of each row of each group: rows tied at the k-th distance share what is left."""
-        place = (self.sizes[:, :k].cumsum(axis=1) >= k).argmax(axis=1)
-        kth = self.distances[np.arange(len(place)), place, None]
-        nearer = self.distances < kth * (1 - TIE_TOLERANCE)
-        tied = ~nearer & (self.distances <= kth * (1 + TIE_TOLERANCE))
-        share = (k - (self.sizes * nearer).sum(axis=1)) / (self.sizes * tied).sum(axis=1)
-        return nearer + tied * share[:, None]
+        shares = np.empty(self.distances.shape)
+        _share_votes(self.distances, self.sizes, k, shares)
+        return shares
+
+
+@lean
+def _share_votes(distances: np.ndarray, sizes: np.ndarray, k: int, shares: np.ndarray) -> None:
+    for query in range(len(distances)):
+        place, rows = 0, sizes[query, 0]
+        while rows < k and place + 1 < distances.shape[1]:
+            place += 1
+            rows += sizes[query, place]
+        low = distances[query, place] * (1 - TIE_TOLERANCE)
+        high = distances[query, place] * (1 + TIE_TOLERANCE)
+        nearer = near = 0
+        for i in range(distances.shape[1]):
+            nearer += sizes[query, i] * (distances[query, i] < low)
+            near += sizes[query, i] * (distances[query, i] <= high)
+        share = (k - nearer) / (near - nearer)
+        for i in range(distances.shape[1]):
+            shares[query, i] = (
+                1 if distances[query, i] < low else share * (distances[query, i] <= high)
+            )
 
 
 class Voters(NamedTuple):
@@ -119,7 +137,7 @@ class Index:
 
         def tally(found: Neighbours) -> np.ndarray:
             n, t = len(found.groups), self.n_classes
-            slots = (np.arange(n)[:, None] * t + self._labels[found.groups]).ravel()
+            slots = (np.arange(n)[:, None] * t + self._labels.take(found.groups)).ravel()
             weights = found.sizes if weigh is None else found.sizes * weigh(found.distances)
             votes = [(found.shares(min(k, self.n_rows)) * weights).ravel() for k in ks]
             return np.array([np.bincount(slots, vote, n * t).reshape(n, t) for vote in votes])
@@ -170,15 +188,10 @@ class Index:
         self, queries: Rows, cost: Cost, k: int, use: Callable[[Neighbours], T], n_jobs: int | None
     ) -> list[T]:
         """`use` of the candidates of a few queries at a time, so that they are never all held."""
-        stored, n = self._stored, len(self._sizes)
-        if len(cost.tables) + stored.numbers.shape[1] > 2 * n + 200:  # too wide to gain by screens
-            every = self.pairwise(queries, cost, n_jobs)[:, self._members[self._firsts]]
-            order = every.argsort(axis=1)
-            return [use(Neighbours(np.sort(every, axis=1), order, self._sizes[order]))]
         asked, k = _flatten(queries, cost), min(k, self.n_rows)
 
         def search(start: int, stop: int) -> Iterator[T]:
-            for found in candidates(stored, asked, start, stop, k):
+            for found in candidates(self._stored, asked, start, stop, k):
                 for sums, groups in _sorted(*found):
                     distances = np.sqrt(sums) if cost.squared else sums
                     yield use(Neighbours(distances, groups, self._sizes.take(groups)))
@@ -195,7 +208,7 @@ class Index:
 
     def _voters(self, found: Neighbours, k: int, most: int) -> Voters:
         """The first `most` rows of each group that votes."""
-        shares = found.shares(k)
+        shares = found.shares(min(k, self.n_rows))
         voting = shares.nonzero()
         sizes = found.sizes[voting].clip(max=most)
         each = tuple(axis.repeat(sizes) for axis in voting)
@@ -209,8 +222,7 @@ def _group_duplicates(
     codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows with identical ones together, and where each such group starts."""
-    digests, bits = digest([labels, codes.T, numbers.view(np.int64).T]), len(labels).bit_length()
-    order = np.sort(digests >> bits << bits | np.arange(len(labels))) & (1 << bits) - 1
+    order = _quick_argsort(digests := digest([labels, codes.T, numbers.view(np.int64).T]))
     # The digest only brings rows together; their values decide.
     digests, new = digests[order], np.ones(len(labels), bool)
     pairs = (digests[1:] == digests[:-1]).nonzero()[0]
@@ -232,9 +244,18 @@ def _sorted(
         return
     padded = np.full((len(counts), longest), np.inf)
     padded[np.arange(longest) < counts[:, None]] = sums
-    order = padded.argsort(axis=1)
-    padded.sort(axis=1)
-    yield padded, groups.take(order + starts(counts)[:, None], mode="clip")
+    order = _quick_argsort(padded.view(np.int64))
+    firsts = np.arange(0, padded.size, longest)[:, None]
+    yield padded.take(order + firsts), groups.take(order + starts(counts)[:, None], mode="clip")
+
+
+def _quick_argsort(keys: np.ndarray) -> np.ndarray:
+    """The order along the last axis, by all but the last few bits, which carry the positions.
+
+    Sorting is several times as fast as `argsort`. Distances that differ only in those bits tie.
+    """
+    bits = keys.shape[-1].bit_length()
+    return np.sort(keys >> bits << bits | np.arange(keys.shape[-1])) & (1 << bits) - 1
 
 
 def _flatten(queries: Rows, cost: Cost) -> Queries:
@@ -242,4 +263,5 @@ def _flatten(queries: Rows, cost: Cost) -> Queries:
     firsts = np.ascontiguousarray(queries.codes * cost.sizes + starts(cells))
     layers = [cost.tables] if cost.divisors is None else [cost.tables, cost.divisors]
     tables = np.concatenate([np.empty(0), *chain(*layers)], axis=None).reshape(len(layers), -1)
-    return Queries(firsts, queries.numbers, tables, bool(cost.squared))
+    in_bytes = tables.max(initial=0) * len(cells) < 255 and (tables == tables.round()).all()
+    return Queries(firsts, queries.numbers, tables, bool(cost.squared), in_bytes)

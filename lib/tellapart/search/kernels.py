@@ -103,12 +103,18 @@ def screen_in_steps(
     chunk: int,
     chunks: np.ndarray,
     buckets: np.ndarray,
+    seconds: np.ndarray,
+    places: np.ndarray,
 ) -> None:
-    """The same for costs alone, each rounded to whole `steps`: the finest that fit in 16 bits."""
+    """The same for costs alone, each rounded to a `whole` number of its lane's `steps`.
+
+    The steps are the finest that fit in 16 bits, or 1 for bytes. Also writes each chunk's second
+    least distance, and the place of the row that has the least.
+    """
     groups, dearest, most = codes.shape[1], _registers(0.0), _registers(0.0)
     for lane in range(WIDTH):
         most[lane] = TINY
-    for group in range(groups):
+    for group in range(groups if whole.itemsize > 1 else 0):
         for lane in range(WIDTH):
             dearest[lane] = 0
         for value in range(group_starts[group], group_starts[group + 1]):
@@ -118,27 +124,32 @@ def screen_in_steps(
             most[lane] += dearest[lane]
     per_step = _registers(0.0)
     for lane in range(WIDTH):
-        per_step[lane] = (2**16 - 1 - groups) / most[lane]
+        per_step[lane] = (2**16 - 1 - groups) / most[lane] if whole.itemsize > 1 else 1.0
         steps[lane] = 1 / per_step[lane]
     for value in range(len(whole)):
         for lane in range(WIDTH):
             whole[value, lane] = np.int32(costs[0, value, lane] * per_step[lane] + 0.5)
-    total, fewest = _registers(np.uint16(0)), _registers(np.uint16(0))
-    least = _registers(np.float32(0))
+    small, least = whole.dtype.type, _registers(np.float32(0))
+    total, place = _registers(small(0)), _registers(small(0))
+    fewest, second = _registers(small(0)), _registers(small(0))
     for part in range(len(chunks)):
         for lane in range(WIDTH):
-            fewest[lane] = 2**16 - 1
-        for row in range(part * chunk, min(len(codes), part * chunk + chunk)):
+            fewest[lane], second[lane], place[lane] = -1, -1, 0  # -1 wraps round to the largest
+        for i in range(min(chunk, len(codes) - part * chunk)):
             for lane in range(WIDTH):
                 total[lane] = 0
             for group in range(groups):
-                value = codes[uint64(row), group]
+                value = codes[uint64(part * chunk + i), group]
                 for lane in range(WIDTH):
                     total[lane] += whole[value, lane]
             for lane in range(WIDTH):
-                fewest[lane] = min(fewest[lane], total[lane])
+                new, old = total[lane], fewest[lane]
+                place[lane] = max(place[lane], small(i * (new < old)))
+                fewest[lane], second[lane] = min(new, old), min(second[lane], max(new, old))
         for lane in range(WIDTH):
             least[lane] = np.float32(fewest[lane]) * steps[lane]
+            seconds[part, lane] = np.float32(second[lane]) * steps[lane]
+            places[part, lane] = place[lane]
         _note(least, part, chunks, buckets)
 
 
@@ -175,6 +186,8 @@ def measure_near(
     chunk: int,
     chunks: np.ndarray,
     buckets: np.ndarray,
+    seconds: np.ndarray,
+    places: np.ndarray,
     kth: np.ndarray,
     slack: float,
     near: np.ndarray,
@@ -205,7 +218,12 @@ def measure_near(
                 listed += chunks[uint64(part), lane] <= bound * slack
                 part += len(buckets)
         for i in range(n_buckets, listed):
-            for row in range(near[i] * chunk, min(len(codes), near[i] * chunk + chunk)):
+            own, start = uint64(near[i]), near[i] * chunk
+            stop = min(len(codes), start + chunk)
+            if seconds[own, lane] > bound * slack:  # only its nearest row is within reach
+                start += places[own, lane]
+                stop = start + 1
+            for row in range(start, stop):
                 _measure(codes, numbers, row, costs, points, squared, first + done, 1, total)
                 sums[uint64(end)], rows[uint64(end)] = total[0], row
                 end += total[0] <= bound

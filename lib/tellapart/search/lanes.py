@@ -18,7 +18,7 @@ from .kernels import HALF, WIDTH
 MAX_CANDIDATES = 2**20  # held at once, which bounds memory when every row ties
 _EPSILON = float(np.finfo(np.float32).eps)
 _ROUGHNESS = 2**-8  # the relative error of a float32 that is rounded to its upper 16 bits
-_MANY_CELLS = 20_000  # with fewer, screening in steps is not worth the wait for its compiling
+_FEW_ROWS, _SOME_ROWS = 250, 1_000  # too few to gain by a screen; and to wait for its compiling
 _LANES = np.arange(WIDTH)
 _PANEL = 256  # groups, and numbers, that `measure_all` adds up at a time
 
@@ -41,6 +41,7 @@ class Queries(NamedTuple):
     numbers: np.ndarray
     tables: np.ndarray  # layer 0 is summed, and divided by the sum of layer 1 if there is one
     squared: bool
+    in_bytes: bool  # every sum of costs is a whole number below 255
 
 
 def candidates(
@@ -50,7 +51,11 @@ def candidates(
 
     They come for as many queries at a time as fit in `MAX_CANDIDATES`.
     """
-    screen, n = _Screen(stored, queries, k), len(stored.codes)
+    n, terms = len(stored.codes), stored.codes.shape[1] + stored.numbers.shape[1]
+    if n <= (_FEW_ROWS if kernels.measure_near.signatures else _SOME_ROWS) or terms > 2 * n + 200:
+        yield _unscreened(stored, queries, start, stop, min(k, n))
+        return
+    screen = _Screen(stored, queries, k)
     room = min(n + MAX_CANDIDATES, n * (stop - start))
     sums, rows, counts = np.empty(room), np.empty(room, np.int64), np.empty(stop - start, np.int64)
     query, given, end = 0, 0, 0
@@ -80,6 +85,18 @@ def measure_all(
             kernels.measure_all(*lanes.terms, rows, tile, i > 0, sums[first : first + WIDTH])
 
 
+def _unscreened(
+    stored: Stored, queries: Queries, start: int, stop: int, k: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`candidates`, from all the distances."""
+    sums = np.empty((stop - start, n := len(stored.codes)))
+    measure_all(stored, queries, start, np.arange(n), sums)
+    kth = np.partition(sums, k - 1, axis=1)[:, k - 1, None]
+    cells = np.flatnonzero(sums <= kth * (1 + _EPSILON))
+    query, rows = np.divmod(cells, n)
+    return sums.take(cells), rows, np.bincount(query)
+
+
 class _Lanes:
     """What each value adds to the distances of `WIDTH` queries, and their numbers."""
 
@@ -92,11 +109,21 @@ class _Lanes:
         self.terms = stored.codes, stored.numbers, self.costs, self.points, queries.squared
 
     def fill(self, start: int, stop: int) -> None:
-        (*_, parts, part_starts, sizes), (starts, numbers, tables, _) = self.stored, self.queries
+        (*_, parts, part_starts, sizes), (starts, numbers, tables, *_) = self.stored, self.queries
         own = slice(start, min(start + WIDTH, stop))
         kernels.fill_lanes(tables, starts[own], sizes, parts, part_starts, self.plain, self.costs)
         if len(self.points):
             self.points[:] = numbers[own].take(_LANES, axis=0, mode="clip").T
+
+
+class _Chunks(NamedTuple):
+    """What a screen notes about each chunk of rows, as [chunk, lane]."""
+
+    size: int
+    least: np.ndarray
+    buckets: np.ndarray  # the least of every so-many chunks
+    seconds: np.ndarray  # at most the second least
+    places: np.ndarray  # of the least, within its chunk
 
 
 class _Screen(_Lanes):
@@ -104,38 +131,46 @@ class _Screen(_Lanes):
 
     def __init__(self, stored: Stored, queries: Queries, k: int) -> None:
         super().__init__(stored, queries)
-        (n, groups), (layers, values, _) = stored.codes.shape, self.costs.shape
-        terms = groups + len(self.points)
-        # Finding the right chunks and measuring them then cost about the same.
-        chunk = max(1, int((n / (k * (terms + 1))) ** 0.5))
-        chunks = -(-n // chunk)
-        buckets = min(chunks, 12 * k)
-        self.k, self.kth, self.steps = k, *np.empty((2, WIDTH), np.float32)
-        self.buckets = _aligned(np.float32, buckets, WIDTH)
-        self.least = chunk, _aligned(np.float32, chunks, WIDTH), self.buckets
+        groups, (layers, values, _) = stored.codes.shape[1], self.costs.shape
+        self.k, self.n_terms = k, groups + len(self.points)
+        self.kth, self.steps = np.empty((2, WIDTH), np.float32)
         self.rough = _aligned(np.uint32, layers, values, HALF)  # two lanes to a word
         self.best = _aligned(np.float32, min(k, 64), WIDTH)
-        self.near = np.empty(chunks + buckets + 1, np.int64)
+        self.near = np.empty(2 * len(stored.codes) + 1, np.int64)
         # The factor by which rounding can raise or lower a distance. It covers ties too.
-        self.slack = 1 + layers * (1.02 * _ROUGHNESS * (groups > 0) + (terms + 2) * _EPSILON)
-        self.in_steps = layers == 1 and groups == terms < 128 and n * groups >= _MANY_CELLS
+        self.slack = 1 + layers * (1.02 * _ROUGHNESS * (groups > 0) + (self.n_terms + 2) * _EPSILON)
+        self._lay_out(in_steps=layers == 1 and groups == self.n_terms < 128)
 
     def run(self) -> None:
         """Screen in whole steps, which add twice as fast, for as long as that is as precise."""
-        codes, _, group_starts, *_ = self.stored
+        (codes, _, group_starts, *_), in_bytes = self.stored, self.queries.in_bytes
         if self.in_steps:
-            whole = self.rough[0].view(np.uint16)
-            kernels.screen_in_steps(codes, group_starts, self.costs, self.steps, whole, *self.least)
-            kernels.kth_least(self.buckets, self.k, self.best, self.kth)
-            errors = self.steps * (codes.shape[1] / 2)  # half a step for each group
-            self.in_steps = (errors < _ROUGHNESS * self.kth).all()
-        if not self.in_steps:
-            kernels.screen_in_floats(*self.terms, self.rough, *self.least)
-            kernels.kth_least(self.buckets, self.k, self.best, self.kth)
+            whole = self.rough.view(np.uint8 if in_bytes else np.uint16).reshape(-1, WIDTH)
+            own = self.costs, self.steps, whole[: group_starts[-1]]
+            kernels.screen_in_steps(codes, group_starts, *own, *self.chunks)
+        else:
+            kernels.screen_in_floats(*self.terms, self.rough, *self.chunks[:3])
+        kernels.kth_least(self.chunks.buckets, self.k, self.best, self.kth)
+        if self.in_steps and not in_bytes:
+            errors = self.steps * (self.n_terms / 2)  # half a step for each group
+            if (errors >= _ROUGHNESS * self.kth).any():
+                self._lay_out(in_steps=False)
+                self.run()
 
     def measure(self, lane: int, *found: np.ndarray) -> tuple[int, int]:
         bounds = self.kth, self.slack
-        return kernels.measure_near(*self.terms, *self.least, *bounds, self.near, lane, *found)
+        return kernels.measure_near(*self.terms, *self.chunks, *bounds, self.near, lane, *found)
+
+    def _lay_out(self, in_steps: bool) -> None:
+        n, self.in_steps = len(self.stored.codes), in_steps
+        # Finding the right chunks and measuring them then cost about the same.
+        size = max(1, int((n / (self.k * (self.n_terms + 1))) ** 0.5))
+        if in_steps:  # mostly one row of a chunk is then measured
+            size = max(1, min(255, 6 * size, n // (12 * self.k)))
+        least = _aligned(np.float32, -(-n // size), WIDTH)
+        buckets = _aligned(np.float32, min(len(least), 12 * self.k), WIDTH)
+        seconds = _aligned(np.float32, *least.shape) if in_steps else least
+        self.chunks = _Chunks(size, least, buckets, seconds, np.empty(least.shape, np.uint8))
 
 
 def _panels(stored: Stored, queries: Queries) -> Iterator[tuple[Stored, Queries]]:

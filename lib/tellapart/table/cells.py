@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from pandas.arrays import NumpyExtensionArray
 
-from ..compiling import compiled
+from .loops import LONG, first_seen, look_up
 
 MISSING = -1
 NO_NUMBER = frozenset({"", "?", ".", "na", "n/a", "#n/a", "nan", "null"})
@@ -19,7 +19,6 @@ _KINDS = {
     **dict.fromkeys(["datetime64", "datetime", "date", "period"], "times"),
     **dict.fromkeys(["timedelta64", "timedelta"], "durations"),
 }
-_RECENT = 4093  # slots for the addresses of objects; a prime spreads them evenly
 _TRUTH = {"true": 1, "false": 0}
 
 
@@ -180,33 +179,18 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     cells, places = column.array, None
     if isinstance(cells, NumpyExtensionArray):
         cells = np.ascontiguousarray(cells)
-        if len(cells) > 2_000 and cells.dtype.kind == "O":
+        if len(cells) > LONG and cells.dtype.kind == "O":
             # Equal text is mostly one shared object, and addresses hash far faster than text.
-            places, examples = _first_seen(np.frombuffer(memoryview(cells).toreadonly(), np.uintp))
+            places, examples = first_seen(np.frombuffer(memoryview(cells).toreadonly(), np.uintp))
             cells = cells[examples]
     try:
         positions, values = pd.factorize(cells)
     except TypeError as error:
         raise TypeError(f"Column {column.name!r} must hold single values: {error}.") from None
     if places is not None:  # if no two objects were equal, their numbers already serve
-        positions = places if len(values) == len(cells) else positions.take(places)
+        positions = places if len(values) == len(cells) else look_up(positions, places)
     return positions, values.tolist()
 
 
-@compiled
-def _first_seen(addresses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the cells, giving a recently seen object its old number; and a row for each number."""
-    recent, numbers = np.zeros(_RECENT, np.uintp), np.empty(_RECENT, np.intp)
-    places, examples = np.empty(len(addresses), np.intp), np.empty(len(addresses), np.intp)
-    count = 0
-    for row, address in enumerate(addresses):
-        slot = address // np.uint64(16) % np.uint64(_RECENT)
-        if recent[slot] != address:
-            recent[slot], numbers[slot], examples[count] = address, count, row
-            count += 1
-        places[row] = numbers[slot]
-    return places, examples[:count]
-
-
 def _renumber(positions: np.ndarray, values: list[Any], place: dict[Any, int]) -> np.ndarray:
-    return np.array([*map(place.get, values), MISSING], np.int32).take(positions)
+    return look_up(np.array([*map(place.get, values), MISSING], np.int32), positions)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .cells import MISSING
 from .columns import Table
+from .loops import count_positions, look_up
 
 
 class NominalCoder:
@@ -13,16 +14,16 @@ class NominalCoder:
 
     def __init__(self, column: np.ndarray, levels: list[Any]) -> None:
         self.levels = levels
-        counts = np.bincount(np.subtract(column, MISSING, dtype=np.intp), None, len(levels) + 2)[1:]
+        counts = count_positions(column, len(levels))[1:]
         self.fill = int(counts.argmax())
         counts[self.fill] += 1  # an empty column still has one value
         self.seen, codes = _number_seen(counts)
-        self._codes = np.append(codes, codes[self.fill])  # MISSING indexes the last entry
+        self._codes = np.concatenate([codes, codes[self.fill, None]])  # the last is for MISSING
 
     def encode(self, column: np.ndarray) -> np.ndarray:
         if len(self.seen) == len(self.levels) > self.seen[-1] and column.min() > MISSING:
             return column  # the positions are the codes
-        return self._codes.take(column)
+        return look_up(self._codes, column)
 
     def values(self) -> list[Any]:
         return [self.levels[i] for i in self.seen] if self.levels else [None]

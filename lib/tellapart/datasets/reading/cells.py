@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import compress
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 
 Cell = str | float  # a workbook has cells that are already numbers
@@ -42,6 +44,8 @@ def amount(cell: Cell, point: str) -> tuple[float | None, str]:
     """Return the number, if any, and the unit in a cell such as -1,234.5, ($12) or 3.7 kg."""
     if isinstance(cell, float):
         return cell, ""
+    if NUMBER.fullmatch(bare := str(cell).translate(MARKS[point])):  # the e3 of 1.5e3 is no unit
+        return float(bare.replace(",", "")), ""
     unit = found[0] if (found := UNIT.search(cell := normalize("NFKC", str(cell)))) else ""
     cell = cell.replace(unit, "", 1).strip().translate(MARKS[point])
     cell = "-" + cell[1:-1] if cell[:1] + cell[-1:] == "()" else cell
@@ -56,7 +60,17 @@ def is_number(cell: Cell) -> bool:
 
 def written(column: pd.Series) -> list:
     """Return a column's distinct cells, without those that say "no value"."""
-    return [c for c in column.dropna().unique().tolist() if not NO_VALUE.fullmatch(str(c))]
+    return [cell for cell in distinct(column)[1] if not NO_VALUE.fullmatch(str(cell))]
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
+    """Return each cell's position among the distinct cells, or -1 if it is missing; and those."""
+    cells = column.to_numpy() if column.dtype == object else column.array
+    try:
+        positions, found = pd.factorize(cells)
+    except TypeError:
+        raise ValueError(f"column {column.name!r} holds lists or records, not values.") from None
+    return positions, list(found)
 
 
 def doubt(column: pd.Series, cell: object, cure: str) -> ValueError:
@@ -94,19 +108,22 @@ def numbers_in(cells: list, point: str) -> list[float | None]:
 
 def as_numbers(column: pd.Series, point: str, role: str = "") -> pd.Series | None:
     """Return a column as numbers, or None if it is text or codes. Refuse what may be either."""
-    cells = written(column)
-    numbers = pd.Series(numbers_in(cells, point), pd.Index(cells, object), float)
-    strays, count = [str(cell) for cell in numbers.index[numbers.isna()]], numbers.count()
-    few, repeated = role == "name" or count <= MAX_CODES, column.count() >= 2 * len(cells)
+    positions, every = distinct(column)
+    has_value = np.array([*(not NO_VALUE.fullmatch(str(cell)) for cell in every), False])
+    cells, filled = list(compress(every, has_value)), np.count_nonzero(positions >= 0)
+    numbers = np.array(numbers_in(cells, point), float)
+    strays = [str(cells[i]) for i in np.flatnonzero(np.isnan(numbers))]
+    count = len(cells) - len(strays)
+    few, repeated = role == "name" or count <= MAX_CODES, filled >= 2 * len(cells)
 
     # As numbers, 007 would lose its zeros, a long identifier its last digits, and 1.10 be 1.1.
     risky = re.findall(r"(?m)^(?:0\d|\d{16,}$)", "\n".join(map(str, cells)))
     lossy = any(digits[0] == "0" or int(digits) != float(digits) for digits in risky)
-    equal = {str(cell) for cell in numbers.index[numbers.duplicated(keep=False)]} - {*strays}
+    equal = {str(cells[i]) for i in pd.Index(numbers).duplicated(False).nonzero()[0]} - {*strays}
     twins = sorted(cell for cell in equal if point in cell and {cell + "0", cell + "00"} & equal)
     # Words make the column text if they are all of it, or are codes such as 2, 4 and "more".
     words = not all(map(is_number, strays)) and (not count or (few and repeated))
-    if role != "number" and (lossy or words or (few and twins) or (column.count() and not cells)):
+    if role != "number" and (lossy or words or (few and twins) or (filled and not cells)):
         return None
 
     near = all(is_number(cell) or NEARLY_A_NUMBER.fullmatch(cell) for cell in strays)
@@ -114,9 +131,13 @@ def as_numbers(column: pd.Series, point: str, role: str = "") -> pd.Series | Non
         raise doubt(column, strays[0], f"is unlike its numbers. {STRAY}")
     if twins and repeated and role != "number" and not strays:
         raise doubt(column, twins[0], "is there with a final 0 too. For one number, pass numeric=")
-    values = column.map(numbers).astype(float)
-    whole = ((values % 1 == 0) & (values.abs() < 2**53)).all()
-    return None if strays else values.astype("int64") if whole else values
+    if strays:
+        return None
+    values = np.full(len(has_value), np.nan)
+    values[has_value] = numbers
+    values = values[positions]
+    whole = ((values == np.trunc(values)) & (abs(values) < 2**53)).all()
+    return pd.Series(values.astype("int64") if whole else values, column.index, name=column.name)
 
 
 def with_century(day: re.Match) -> str:
@@ -126,9 +147,9 @@ def with_century(day: re.Match) -> str:
 
 def as_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.Series | None:
     """Return a column as dates, or None if it holds none. Times with a zone come back in UTC."""
-    cells = pd.Index(written(column), object)
-    if not any(re.match(DATE, str(cell)) for cell in cells[:20]):
+    if not any(re.match(DATE, str(cell)) for cell in written(column)[:20]):
         return None
+    cells = pd.Index(written(column), object)
     parts = pd.Series(cells.map(str), cells, object).str.extract(DATE).fillna("")
     short = parts[0].str.findall(r"\d+|(?<![A-Za-z])[A-Za-z]{3}").str.join(" ")  # Jan 5 2024
     day = short.str.replace(r"^(\w{1,3} \w+ )(\d\d)$", with_century, regex=True)
@@ -153,10 +174,13 @@ def as_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.Series | Non
 
 def as_nominal(column: pd.Series) -> pd.Series:
     """Return a column as categories of text. TRUE and true are both "True"."""
-    names = {cell: str(clean(cell)) for cell in column.dropna().unique()}
-    if all(name.lower() in ("true", "false") for name in names.values()):
-        names = {cell: name.capitalize() for cell, name in names.items()}
-    return column.astype(object).map(names).astype("category")
+    positions, cells = distinct(column)
+    names = [str(clean(cell)) for cell in cells]
+    if all(name.lower() in ("true", "false") for name in names):
+        names = [name.capitalize() for name in names]
+    place = {name: i for i, name in enumerate(sorted(set(names)))}
+    codes = np.array([*map(place.get, names), -1])[positions]
+    return pd.Series(pd.Categorical.from_codes(codes, list(place)), column.index, name=column.name)
 
 
 def corrected(column: pd.Series, changes: dict, missing: list) -> pd.Series:
@@ -165,7 +189,9 @@ def corrected(column: pd.Series, changes: dict, missing: list) -> pd.Series:
         new = [changes.get(clean(cell), cell) for cell in column]
         column = pd.Series(new, column.index, object, column.name)
     forms = {form for mark in missing for form in (mark, str(mark), f"{clean(mark)}.0")}
-    return column.mask(column.astype(object).isin(forms - {".0"}))
+    (positions, cells), forms = distinct(column), forms - {".0"}
+    marked = np.array([*(cell in forms for cell in cells), False])
+    return column.mask(marked[positions]) if marked.any() else column
 
 
 def typed(column: pd.Series, point: str, role: str, dayfirst: bool | None = None) -> pd.Series:
@@ -185,9 +211,10 @@ def typed(column: pd.Series, point: str, role: str, dayfirst: bool | None = None
 
 def check_spellings(column: pd.Series, is_target: bool) -> None:
     """Refuse categories that may be one value spelt twice, and a class that may mean "missing"."""
-    counts, changes = column.value_counts(), {}
+    levels, changes = column.array.categories.tolist(), {}
+    counts = np.bincount(column.array.codes.astype(int) + 1, minlength=len(levels) + 1)[1:]
     usual: dict[str, str] = {}
-    for level in map(str, counts.index[counts > 0]):  # the commonest first
+    for level in (str(levels[i]) for i in np.argsort(-counts, kind="stable") if counts[i]):
         key = " ".join(normalize("NFKC", level).casefold().rstrip(".").split())
         if is_target and NO_VALUE.fullmatch(level) and level != "-":  # + and - are classes
             changes[level] = ""

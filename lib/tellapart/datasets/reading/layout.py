@@ -3,6 +3,7 @@
 import re
 from itertools import dropwhile, islice, takewhile
 
+import numpy as np
 import pandas as pd
 
 from tellapart.datasets.reading.cells import Cell, clean, is_number
@@ -106,26 +107,34 @@ def lay_out(rows: Rows, target: Column, header: bool | None, separator: str) -> 
     return pd.DataFrame(columns)
 
 
+def matches(column: pd.Series, pattern: str) -> np.ndarray:
+    """Tell which cells of a column of categories match a pattern in full."""
+    found = map(re.compile(pattern).fullmatch, column.array.categories.tolist())
+    return np.array([*map(bool, found), False])[column.array.codes]
+
+
 def check_rows(table: pd.DataFrame, classes: pd.Series) -> None:
     """Refuse a row of questions, units or totals, and the header of a second table.
 
     In most of its cells and in its class, a header has a word that no other row has. A total says
     what it is, or else its class is the sum of the others.
     """
-    odd, from_end = [], pd.Series(range(len(table), 0, -1), table.index)
-    lone = ~classes.duplicated(keep=False) | classes.isna()
-    numbers = pd.to_numeric(classes.astype(str), errors="coerce")
-    summary = lone & (from_end == 1) & (2 * numbers == numbers.sum()) & (len(table) > 10)
-    for _, column in progress([*table.dropna(axis="columns", how="all").items()], "Checking rows"):
-        words = once = column.notna() & False
+    odd, from_end = [], np.arange(len(table), 0, -1)
+    lone = (~classes.duplicated(keep=False) | classes.isna()).to_numpy()
+    numbers = pd.to_numeric(classes.astype(str), errors="coerce").to_numpy(float)
+    summary = lone & (from_end == 1) & (2 * numbers == np.nansum(numbers)) & (len(table) > 10)
+    for _, column in progress([*table.items()], "Checking rows"):
+        filled = ~pd.isna(column.array)
+        words = once = np.zeros(len(table), bool)
         if column.dtype == "category":
-            words = column.str.contains(r"[^\d.,]", na=False)
-            once = words & ~column.duplicated(keep=False)
-            total, statistic = (column.str.fullmatch(word, na=False) for word in (TOTAL, STATISTIC))
-            closing = statistic[::-1].cummin()[::-1]  # only statistics follow
-            summary |= once & (from_end <= 10) & (total | (closing & (lone | (closing.sum() > 1))))
-        if once.sum() < max(min(6, len(table) / 6), column.count() - words.sum()):  # no free text
-            odd.append(2 * once - column.notna())
+            words = matches(column, r"(?s).*[^\d.,].*")
+            once = words & ~column.array.duplicated(keep=False)
+            closing = np.minimum.accumulate(matches(column, STATISTIC)[::-1])[::-1]  # to the end
+            says_so = matches(column, TOTAL) | (closing & (lone | (closing.sum() > 1)))
+            summary |= once & (from_end <= 10) & says_so
+        free_text = once.sum() >= max(min(6, len(table) / 6), filled.sum() - words.sum())
+        if filled.any() and not free_text:
+            odd.append(2 * once - filled)
     if lines := table.index[summary | (lone & (sum(odd) > 0) & (len(odd) > 1))].tolist():
         cure = f"Pass skip={lines}, or a range for a second table. skip=[] keeps every line."
         raise ValueError(f"line {lines[0]} looks like units, totals or a header. {cure}")
