@@ -84,7 +84,6 @@ def test_a_small_table_gets_the_same_answers_with_and_without_the_screen(
     knn, found = ta.KNNClassifier(metric).fit(X[::every], y[::every]), []
     for limit in 0, 1000:
         monkeypatch.setattr(lanes, "_FEW_ROWS", limit)
-        monkeypatch.setattr(lanes, "_SOME_ROWS", limit)
         found.append(np.hstack([knn.predict_proba(X), *knn.kneighbors(X)]))
     np.testing.assert_array_equal(*found)
 

@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..statistics.packing import FEW_CELLS
 from . import kernels
 from .kernels import HALF, WIDTH
 
 MAX_CANDIDATES = 2**20  # held at once, which bounds memory when every row ties
 _EPSILON = float(np.finfo(np.float32).eps)
 _ROUGHNESS = 2**-8  # the relative error of a float32 that is rounded to its upper 16 bits
-_FEW_ROWS, _SOME_ROWS = 250, 1_000  # too few to gain by a screen; and to wait for its compiling
+_FEW_ROWS = 250  # too few to gain by a screen
 _LANES = np.arange(WIDTH)
 _PANEL = 256  # groups, and numbers, that `measure_all` adds up at a time
 
@@ -52,7 +53,7 @@ def candidates(
     They come for as many queries at a time as fit in `MAX_CANDIDATES`.
     """
     n, terms = len(stored.codes), stored.codes.shape[1] + stored.numbers.shape[1]
-    if n <= (_FEW_ROWS if kernels.measure_near.signatures else _SOME_ROWS) or terms > 2 * n + 200:
+    if n <= _FEW_ROWS or terms > 2 * n + 200:  # a short table, or a very wide one
         yield _unscreened(stored, queries, start, stop, min(k, n))
         return
     screen = _Screen(stored, queries, k)
@@ -139,7 +140,8 @@ class _Screen(_Lanes):
         self.near = np.empty(2 * len(stored.codes) + 1, np.int64)
         # The factor by which rounding can raise or lower a distance. It covers ties too.
         self.slack = 1 + layers * (1.02 * _ROUGHNESS * (groups > 0) + (self.n_terms + 2) * _EPSILON)
-        self._lay_out(in_steps=layers == 1 and groups == self.n_terms < 128)
+        many = stored.codes.size >= FEW_CELLS  # or a second screen is not worth its compiling
+        self._lay_out(in_steps=layers == 1 and groups == self.n_terms < 128 and many)
 
     def run(self) -> None:
         """Screen in whole steps, which add twice as fast, for as long as that is as precise."""

@@ -6,8 +6,24 @@ from numba import uint64
 from ..compiling import compiled
 from ..search import TIE_TOLERANCE
 
-_finite = compiled(fastmath={"nnan", "nsz"})
+_finite = compiled(fastmath={"nnan", "nsz"}, error_model="numpy")
 _FAR = 1e300
+
+
+@_finite
+def scale(
+    columns: np.ndarray, numeric: np.ndarray, rows: np.ndarray, spans: np.ndarray, out: np.ndarray
+) -> None:
+    """Write these rows of each column, less its least value and, for numbers, over its span."""
+    for j in range(len(columns)):
+        low = high = columns[j, 0]
+        for i in range(columns.shape[1]):
+            low, high = min(low, columns[j, i]), max(high, columns[j, i])
+        spans[j] = span = high - low if numeric[j] and high > low else 1.0
+        for i in range(len(rows)):
+            out[j, i] = columns[j, uint64(rows[i])] - low
+        for i in range(len(rows)):
+            out[j, i] /= span
 
 
 @_finite
@@ -18,7 +34,7 @@ def add_gaps(
 
     Four columns at a time, over 256 rows at a time, keep the work in the processor's cache.
     """
-    m, n = columns.shape
+    m, n = len(columns), out.shape[1]
     for start in range(0, n, 256):
         for j in range(0, m - m % 4, 4):
             a, b, c, d = uint64(j), uint64(j + 1), uint64(j + 2), uint64(j + 3)
@@ -58,13 +74,13 @@ def nearest(
     """
     room, end, least = len(distances) * (stop - start) + 1, 0, np.empty(k)
     queries, rows, shares = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
+    length = (stop - start) // k
     for query in range(len(distances)):
         own, me = distances[query], first + query
         bound = 0.0  # each of k stretches of the rows has a row within it
         for stretch in range(k):
-            a, b = (stop - start) * stretch // k, (stop - start) * (stretch + 1) // k
-            closest = _FAR
-            for i in range(uint64(start + a), uint64(start + b)):
+            closest, a = _FAR, start + stretch * length
+            for i in range(uint64(a), uint64(a + length)):
                 closest = min(closest, own[i] + (_FAR if units[i] == units[me] else 0.0))
             bound = max(bound, closest)
         bound *= 1 + TIE_TOLERANCE
@@ -99,7 +115,7 @@ def nearest(
 
 @_finite
 def add_margins(
-    points: np.ndarray,
+    columns: np.ndarray,
     scales: np.ndarray | None,
     cap: float | None,
     rows: np.ndarray,
@@ -107,11 +123,23 @@ def add_margins(
     weights: np.ndarray,
     total: np.ndarray,
 ) -> None:
-    """Add each pair's weighted gaps to the columns' totals."""
-    for pair in range(len(rows)):
-        a, b, weight = uint64(rows[pair]), uint64(neighbours[pair]), weights[pair]
-        for j in range(len(total)):
-            total[j] += weight * _gap(points[a, j] - points[b, j], scales, uint64(j), cap)
+    """Add each pair's weighted gaps to the columns' totals, four columns at a time."""
+    last = len(columns) - 1
+    for j in range(0, len(columns), 4):
+        a, b, c, d = (
+            uint64(j),
+            uint64(min(j + 1, last)),
+            uint64(min(j + 2, last)),
+            uint64(min(j + 3, last)),
+        )
+        ta, tb, tc, td = total[a], total[b], total[c], total[d]
+        for pair in range(len(rows)):
+            x, y, weight = uint64(rows[pair]), uint64(neighbours[pair]), weights[pair]
+            ta += weight * _gap(columns[a, x] - columns[a, y], scales, a, cap)
+            tb += weight * _gap(columns[b, x] - columns[b, y], scales, b, cap)
+            tc += weight * _gap(columns[c, x] - columns[c, y], scales, c, cap)
+            td += weight * _gap(columns[d, x] - columns[d, y], scales, d, cap)
+        total[a], total[b], total[c], total[d] = ta, tb, tc, td
 
 
 @_finite

@@ -14,12 +14,13 @@ from scipy.special import entr
 from ..table import Table, digest
 from ..threads import spread
 from .greedy import Selection, best, forward
-from .kernels import add_gaps, add_margins, nearest
+from .kernels import add_gaps, add_margins, nearest, scale
 from .mutual import filled
 
 MAX_RELIEF_ROWS = 100_000
 MAX_NEFS_ROWS = 10_000
-_CELLS = 2**17  # distances held at once
+_CELLS = 2**17  # distances that are worked on at once
+_HELD_ROWS = 2_000  # the most whose distances are all kept
 
 
 class Space:
@@ -27,14 +28,10 @@ class Space:
 
     def __init__(self, table: Table, rows: np.ndarray) -> None:
         columns, numeric = filled(table)
-        lows = columns.min(axis=1)
-        spans = columns.max(axis=1) - lows
-        self.spans = np.where(numeric & (spans > 0), spans, 1)
+        self.spans, self.columns = np.empty(len(columns)), np.empty((len(columns), len(rows)))
+        scale(columns, numeric, rows, self.spans, self.columns)
         # Two codes differ by 1 or more, and two scaled numbers by 1 or less.
         self.cap = None if numeric.all() else 1.0
-        self.columns = columns.take(rows, axis=1)
-        self.columns -= lows[:, None]
-        self.columns /= self.spans[:, None]
 
 
 def relief(
@@ -90,22 +87,46 @@ def _margins(
     sizes, (order, copies) = np.bincount(labels), _merge(table, labels, units)
     space, labels, units = Space(table, order), labels[order], units[order]
     columns, ends = space.columns, np.bincount(labels).cumsum().tolist()
-    points = np.ascontiguousarray(columns.T)
     units_squared, ones = (space.spans**2, np.ones(len(columns))) if squared else (None, None)
+    distances_from = _measurer(space, units_squared, n_jobs)
 
     def margins(rows: np.ndarray) -> np.ndarray:
-        distances, total = np.zeros((len(rows), len(labels))), np.zeros(len(columns))
-        add_gaps(columns, units_squared, space.cap, rows[0], distances)
+        distances, total = distances_from(rows), np.zeros(len(columns))
         others = sizes.sum() - sizes[labels[rows]]
         for label, (start, stop) in enumerate(pairwise([0, *ends])):
             near = nearest(distances, rows[0], start, stop, copies, units, False, n_neighbors)
             query, found, shares = near
             # A miss's class counts by its share of the other classes.
             weights = copies[rows] * np.where(labels[rows] == label, -1, sizes[label] / others)
-            add_margins(points, ones, space.cap, rows[query], found, shares * weights[query], total)
+            add_margins(
+                columns, ones, space.cap, rows[query], found, shares * weights[query], total
+            )
         return total
 
     return _sum_over_rows(margins, columns.shape, n_jobs) / sizes.sum()
+
+
+def _measurer(
+    space: Space, scales: np.ndarray | None, n_jobs: int | None
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from consecutive rows to their distances [query, row]."""
+    m, n = space.columns.shape
+
+    def measure(rows: np.ndarray, first_rows: int = n) -> np.ndarray:
+        distances = np.zeros((len(rows), first_rows))
+        add_gaps(space.columns, scales, space.cap, rows[0], distances)
+        return distances
+
+    def fill(rows: np.ndarray) -> None:
+        own, stop = slice(rows[0], rows[-1] + 1), rows[-1] + 1
+        matrix[own, :stop] = distances = measure(rows, stop)
+        matrix[:stop, own] = distances.T
+
+    if n > _HELD_ROWS or m < 50:
+        return measure
+    matrix = np.empty((n, n))  # a short, wide table: measure each pair once, and not both ways
+    list(spread(fill, _blocks(n, 32)[::-1], n * n * m / 2, n_jobs, "Distances"))
+    return lambda rows: matrix[rows[0] : rows[-1] + 1]
 
 
 def _merge(table: Table, labels: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -124,9 +145,12 @@ def _sum_over_rows(
 ) -> np.ndarray:
     """Sum `total` over blocks of rows, on threads if there is work enough."""
     m, n = shape
-    step = min(max(16, _CELLS // n), -(-n // 2))
-    blocks = [np.arange(start, min(start + step, n)) for start in range(0, n, step)]
+    blocks = _blocks(n, min(max(16, _CELLS // n), 50))
     return reduce(np.add, spread(total, blocks, n * n * (m + 20), n_jobs, "Neighbours"))
+
+
+def _blocks(n: int, size: int) -> list[np.ndarray]:
+    return [np.arange(start, min(start + size, n)) for start in range(0, n, size)]
 
 
 def _check_rows(method: str, table: Table, limit: int) -> None:

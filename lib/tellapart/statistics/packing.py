@@ -6,7 +6,7 @@ import numpy as np
 
 from tellapart.compiling import compiled
 
-_FEW_CELLS = 20_000  # packing gains nothing on fewer, which then need not wait for its compiling
+FEW_CELLS = 20_000  # packing gains nothing on fewer, which then need not wait for its compiling
 
 
 class Packed(NamedTuple):
@@ -25,7 +25,7 @@ def starts(sizes: np.ndarray) -> np.ndarray:
 def pack(codes: np.ndarray, sizes: np.ndarray) -> Packed:
     """Add attributes to a group for as long as it shows few combinations of values."""
     n, m = codes.shape
-    if n * m < _FEW_CELLS or n < 256:
+    if n * m < FEW_CELLS or n < 256:
         return Packed(codes, sizes, np.arange(sizes.sum()), np.arange(sizes.sum() + 1))
     # A group's table must fit in the cache, and be cheap to fill beside one pass over the rows.
     limit = min(256, n // 64, int((n / 2) ** 0.5))

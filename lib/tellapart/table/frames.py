@@ -12,8 +12,10 @@ def as_frame(X: Any) -> pd.DataFrame:
     """A DataFrame of any two-dimensional input, with at least one row and one column."""
     X = from_other_library(X)
     if not isinstance(X, pd.DataFrame):
-        dtype = object if isinstance(X, list | tuple) else None  # keeps numbers beside text
-        X = pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite=False), copy=False)
+        if not _is_numbers(X, ndim=2):
+            dtype = object if isinstance(X, list | tuple) else None  # keeps numbers beside text
+            X = check_array(X, dtype=dtype, ensure_all_finite=False)
+        X = pd.DataFrame(X, copy=False)
     if X.empty:
         raise ValueError(f"The table is empty: {X.shape[0]} rows, {X.shape[1]} columns.")
     if X.columns.has_duplicates:
@@ -34,12 +36,23 @@ def as_column(values: Any, name: str, X: Any, n_rows: int) -> pd.Series:
         values = values.iloc[:, 0]
     if not isinstance(values, pd.Series):
         keeps_its_type = isinstance(values, list | pd.Categorical) and np.ndim(values) == 1
-        values = pd.Series(values if keeps_its_type else column_or_1d(values, warn=True))
+        ready = keeps_its_type or _is_numbers(values, ndim=1)
+        values = pd.Series(values if ready else column_or_1d(values, warn=True))
     if len(values) != n_rows:
         raise ValueError(
             f"X and {name} have inconsistent numbers of samples: {n_rows} and {len(values)}."
         )
     return values
+
+
+def _is_numbers(data: Any, ndim: int) -> bool:
+    """Whether this is a plain array, which can do without scikit-learn's slow checks."""
+    return (
+        type(data) is np.ndarray
+        and data.ndim == ndim
+        and data.size > 0
+        and data.dtype.kind in "biuf"
+    )
 
 
 def _shuffled(ours: pd.Index, theirs: pd.Index) -> bool:
