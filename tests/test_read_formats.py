@@ -195,3 +195,11 @@ def test_a_small_file_needs_little_memory(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10_000_000
+
+
+def test_a_column_of_lists_is_named(tmp_path):
+    pd.DataFrame({"tags": [[1], [2, 3]], "age": [30, 40]}).to_parquet(
+        path := tmp_path / "t.parquet"
+    )
+    with pytest.raises(ValueError, match="'tags' holds lists"):
+        datasets.read(path)

@@ -154,7 +154,7 @@ class Index:
             query, rows, distances, _ = self._voters(found, k, most=k)
             new_distance = np.diff(distances, prepend=0) > distances * TIE_TOLERANCE
             ranks = new_distance.cumsum() + query  # never falls, and is equal only within a tie
-            order = np.argsort(ranks * self.n_rows + rows)
+            order = np.argsort(ranks * self.n_rows + rows, kind="stable")  # nearly sorted
             kept = order[starts(np.bincount(query))[:, None] + np.arange(k)]
             return distances[kept], rows[kept]
 

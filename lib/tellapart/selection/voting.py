@@ -1,15 +1,13 @@
 """The default selector's second stage: add the column that most improves similar rows' votes."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 
 from ..compiling import compiled
 from ..statistics.information import count, entropies, ratio
+from ..threads import spread
 from .greedy import Selection, forward
 from .mutual import information
 from .screening import Screen, deal
@@ -29,10 +27,7 @@ def by_votes(
     order, criterion = found.order.copy(), np.full(k, np.nan)
     passed = found.order[: found.passed.sum()]
     if steps := min(k, len(passed)):
-        threads = effective_n_jobs(n_jobs) if len(labels) > 4 * PANEL_ROWS else 1
-        with ThreadPoolExecutor(threads) as pool:
-            ballot = Ballot(found, passed, labels, units, pool.map if threads > 1 else map)
-            chosen = forward(partial(ballot.merit, k=k), steps)
+        chosen = forward(partial(Ballot(found, passed, labels, units, n_jobs).merit, k=k), steps)
         order[:steps], criterion[:steps] = passed[chosen.picks], chosen.criterion
     return Selection(order[:k], criterion, found.information)
 
@@ -83,9 +78,9 @@ class Ballot:
         columns: np.ndarray,  # by information, so the table's own order has no say
         labels: np.ndarray,
         units: np.ndarray,
-        each: Callable,  # maps over the panels
+        n_jobs: int | None,
     ) -> None:
-        self.each = each
+        self.n_jobs = n_jobs
         places, codes, self.sizes = (
             found.places[columns],
             found.codes[columns],
@@ -127,7 +122,9 @@ class Ballot:
             self.overlap = np.maximum(self.overlap, ratio(common, larger))
             self.pairs = self.pairs[(self.pairs != j).all(axis=1)]
         pairs = self.pairs[: MAX_PAIRS * room_for_two]
-        errors = list(self.each(lambda panel: panel.try_each(picked, pairs), self.panels))
+        each = partial(Panel.try_each, picked=picked, pairs=pairs)
+        work = len(self.codes) * PANEL_ROWS * (len(self.sizes) + 10 * len(pairs) + 10)
+        errors = list(spread(each, self.panels, work, self.n_jobs, "Voting"))
         self.errors: np.ndarray = np.sum(errors, axis=0) / len(self.codes)
         self.gains, together = np.split(self.error - self.errors, [len(self.sizes)])
         if not picked:

@@ -66,15 +66,22 @@ def entropies(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.add.reduceat(entr(shares), starts(sizes)) / np.log(2)
 
 
-def information_gains(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def information_gains(
+    counts: np.ndarray, sizes: np.ndarray, other_sizes: np.ndarray | None = None
+) -> np.ndarray:
     """Mutual information in each of `count`'s stacked tables (equations 3.3 and 3.9).
 
+    With `other_sizes`, several other columns stand side by side, and it is [attribute, other].
     Summed as p log(p / expected p), which is exactly 0 for independent columns.
     """
-    other = counts[: sizes[0]].sum(axis=0)
-    expected = counts.sum(axis=1, keepdims=True) * other
-    terms = xlogy(counts, ratio(counts * other.sum(), expected)).sum(axis=1)
-    return np.add.reduceat(terms, starts(sizes)).clip(0) / (other.sum() * np.log(2))
+    if other_sizes is None:
+        return information_gains(counts, sizes, np.array(counts.shape[1:]))[:, 0]
+    own, other = counts[:, : other_sizes[0]].sum(axis=1), counts[: sizes[0]].sum(axis=0)
+    n = own[: sizes[0]].sum()
+    terms = np.outer(own, other).clip(1)  # n times the expected counts; 0 only where none is seen
+    xlogy(counts, np.divide(counts * n, terms, out=terms), out=terms)
+    sums = np.add.reduceat(np.add.reduceat(terms, starts(other_sizes), axis=1), starts(sizes))
+    return sums.clip(0) / (n * np.log(2))
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

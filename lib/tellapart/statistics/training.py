@@ -82,7 +82,7 @@ class Statistics:
     @cached_property
     def symmetric_uncertainty(self) -> np.ndarray:
         """SU [attribute, attribute] (equation 3.4); 0 between constants."""
-        gains = np.array([information_gains(counts, self.sizes) for counts in self.pair_counts])
+        gains = information_gains(np.hstack(self.pair_counts), self.sizes, self.sizes).T
         return ratio(2 * gains, self.entropies[:, None] + self.entropies)
 
     def context(self, sigma: float) -> np.ndarray:

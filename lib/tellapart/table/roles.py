@@ -71,9 +71,7 @@ def _why_it_names_rows(table: Table, j: int, witnesses: Witnesses) -> str | None
     """
     name, column, levels = table.names[j], table.columns[j], table.levels[j]
     text = levels is not None
-    if name in table.orders or name in table.kinds or (text and len(levels or []) < 10):
-        return None
-    if not _could_be_labels(name, column):
+    if name in table.orders or name in table.kinds or not _could_be_labels(name, column, levels):
         return None
     known = column != MISSING if text else ~np.isnan(column)
     values, counts = np.unique(column[known], return_counts=True)
@@ -98,8 +96,10 @@ def _why_it_names_rows(table: Table, j: int, witnesses: Witnesses) -> str | None
     return None
 
 
-def _could_be_labels(name: Hashable, column: np.ndarray) -> bool:
+def _could_be_labels(name: Hashable, column: np.ndarray, levels: list | None) -> bool:
     """A quick look that spares most columns the sorting: can it have enough values?"""
+    if levels is not None and len(levels) < 10:
+        return False
     most = np.fmax.reduce(column) - np.fmin.reduce(column) + 1
     return most >= 10 and np.count_nonzero(abs(column - MISSING) > 0) <= most * _most_rows(name)
 

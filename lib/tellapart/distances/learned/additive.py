@@ -13,7 +13,7 @@ from ...search import Rows
 from ...threads import progress, spread
 from .gaps import profile
 from .sample import Sample
-from .scales import batches
+from .scales import batches, in_parts
 
 STEPS = 7  # of Newton's method
 MANY_VALUES = 100  # a column with more enters by its profiles, and not value by value
@@ -56,8 +56,11 @@ class Additive:
         rows = np.append(queries, np.setdiff1d(sample.draw(int(limit)), queries, True))
         X, profiles = np.ones((len(rows), width)), self._left_out_profiles(sample, rows)
         terms = X[:, 1:]
-        for part in batches(*X.shape):
+
+        def fill(part: slice) -> None:
             terms[part] = self._terms(sample.rows.take(rows[part]), profiles[part])
+
+        in_parts(fill, batches(*X.shape, at_least=16), X.size)
         self._means = terms.mean(axis=0)
         terms -= self._means
         columns, wide = self.columns, width > max(len(rows), WIDE)
@@ -82,7 +85,7 @@ class Additive:
 
     def scores(self, encoded: Rows) -> np.ndarray:
         """[row, class]. The model's P(class) is in proportion to the prior times exp(score)."""
-        parts = batches(len(encoded.codes), len(self.columns))
+        parts = batches(len(encoded.codes), len(self.columns), at_least=16)
         sums = [(self._terms(encoded.take(rows)) - self._means) @ self.weights for rows in parts]
         return self.intercept + np.vstack(sums)
 

@@ -64,9 +64,10 @@ class Sample:
     def _lots(self) -> tuple[np.ndarray, np.ndarray]:
         """For each row, a hash of how common its values are, and one of the values themselves."""
         (codes, places), content = self.rows, np.empty(len(self.labels), np.uint64)
-        hashes = hash_array(self.counts.ravel()).reshape(self.counts.shape)
+        hashes = hash_array(self.counts.T.ravel())  # class by class
         for rows in batches(*codes.shape):
-            content[rows] = hashes[self.slots(rows), self.labels[rows, None]].sum(axis=1)
+            cells = self.slots(rows) + self.labels[rows, None] * len(self.counts)
+            content[rows] = hashes.take(cells).sum(axis=1)
             knots = hash_array(places[rows].astype(np.int64).ravel())
             content[rows] += knots.reshape(places[rows].shape).sum(axis=1)
         of_unit = np.zeros(self.units.max() + 1, np.uint64)

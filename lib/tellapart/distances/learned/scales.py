@@ -1,6 +1,7 @@
 """The columns that vary, as codes and as places on two rulers. The classes play no part here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...compiling import lean
 from ...search import Rows
 from ...statistics.packing import starts
 from ...table import MISSING, Table
+from ...threads import spread
 
 BINS, FEW_VALUES, KNOTS = 10, 20, 1_000
 
@@ -39,7 +41,8 @@ class Scales:
         }
         numeric = np.flatnonzero([levels is None for levels in table.levels])
         parts = [numeric[part] for part in batches(len(numeric), len(table))] or [numeric]
-        drawn = [_draw([table.columns[j] for j in part], len(table)) for part in parts]
+        columns, n = [[table.columns[j] for j in part] for part in parts], len(table)
+        drawn = in_parts(partial(_draw, n=n), columns, n * len(numeric))
         varies, self._knots, self._bins, self._medians, blanks, *rulers = map(
             np.concatenate, zip(*drawn, strict=True)
         )
@@ -59,7 +62,8 @@ class Scales:
             code_of = np.full(seen[-1] + 2, len(seen), np.int32)
             code_of[seen] = np.arange(len(seen))
             codes[:, i] = code_of.take(table.columns[j] - MISSING, mode="clip")
-        for own in batches(len(self.numeric), len(table), at_least=8):
+
+        def locate(own: slice) -> None:
             numbers = np.array([table.columns[j] for j in self.numeric[own]])
             found = np.empty(numbers.shape)
             _find_places(numbers, self._knots[own], found)
@@ -67,6 +71,8 @@ class Scales:
             bins = np.take_along_axis(self._bins[own], np.ceil(found - 0.5).astype(np.intp), 1)
             places.T[own] = found
             codes.T[self.n_nominal :][own] = np.where(blank, self.n_bins[own, None], bins)
+
+        in_parts(locate, batches(len(self.numeric), len(table), at_least=8), places.size)
         return Rows(codes, places)
 
     def measure(self, places: np.ndarray, ruler: np.ndarray) -> np.ndarray:
@@ -137,10 +143,10 @@ def _find_places(numbers: np.ndarray, knots: np.ndarray, places: np.ndarray) -> 
 
 @lean
 def _read(ruler: np.ndarray, places: np.ndarray, heights: np.ndarray) -> None:
-    """`Scales.measure`, for 32 columns at a time, so that their rulers stay in the cache."""
-    for first in range(0, len(ruler), 32):
+    """`Scales.measure`, for 64 columns at a time, so that their rulers stay in the cache."""
+    for first in range(0, len(ruler), 64):
         for row in range(len(places)):
-            for j in range(uint64(first), uint64(min(first + 32, len(ruler)))):
+            for j in range(uint64(first), uint64(min(first + 64, len(ruler)))):
                 below = int(places[row, j])
                 low = ruler[j, uint64(below)]
                 high = ruler[j, uint64(min(below + 1, ruler.shape[1] - 1))]
@@ -153,5 +159,10 @@ def batches(n: int, width: int, at_least: int = 1) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, n, size))
 
 
-def _or_1(spread: np.ndarray) -> np.ndarray:
-    return np.where(spread > 0, spread, 1)[:, None]
+def in_parts[T, R](task: Callable[[T], R], parts: Iterable[T], cells: int) -> list[R]:
+    """`task` of each part of a table of so many `cells`, on the threads that joblib allows."""
+    return list(spread(task, list(parts), 100 * cells, None, "Encoding"))
+
+
+def _or_1(spans: np.ndarray) -> np.ndarray:
+    return np.where(spans > 0, spans, 1)[:, None]
