@@ -12,8 +12,9 @@ import hashlib
 import os
 import platform
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -29,6 +30,24 @@ def best_time[T](call: Callable[[], T], repeats: int = 5, patience: float = 2.0)
         result = call()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def best_times[Name](
+    calls: Mapping[Name, Callable[[], Any]], turns: int = 4, patience: float = 2.0
+) -> dict[Name, tuple[float, Any]]:
+    """`best_time` of rivals that take turns, so that the machine's changes of pace reach all.
+
+    A turn is two calls, since the last rival's threads may still be spinning during the first.
+    """
+    best: dict[Name, tuple[float, Any]] = {}
+    spent = dict.fromkeys(calls, 0.0)
+    for _ in range(turns):
+        for name in [name for name in calls if spent[name] < patience]:
+            start = time.perf_counter()
+            seconds, result = best_time(calls[name], 2, patience)
+            best[name] = min(seconds, best.get(name, [seconds])[0]), result
+            spent[name] += time.perf_counter() - start
+    return best
 
 
 def save(results: pd.DataFrame, name: str, command: str, timed: Sequence[str] = ()) -> None:

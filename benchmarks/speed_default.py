@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import study_sets
 from classifier_rivals import Split, catboost
-from record import best_time
+from record import best_time, best_times
 from sklearn.ensemble import RandomForestClassifier
 
 import tellapart as ta
@@ -56,16 +56,17 @@ def run() -> pd.DataFrame:
     }
     rows = []
     for shape, split in real_tables():
-        ours = {"job": "real table", "shape": shape, "ours_s": _seconds(default, split)}
-        rows += [ours | {"peer": name, "peer_s": _seconds(f, split)} for name, f in peers.items()]
+        timed = best_times({n: partial(f, split) for n, f in {"ours": default, **peers}.items()})
+        ours = {"job": "real table", "shape": shape, "ours_s": timed["ours"][0]}
+        rows += [ours | {"peer": name, "peer_s": timed[name][0]} for name in peers]
     for n, columns, classes in SHAPES:
-        seconds = _seconds(default, made_up(n, columns, classes))
+        seconds = _seconds(made_up(n, columns, classes))
         shape = f"{n:,} × {columns:,}, {classes} classes"
         rows.append({"job": "scale", "shape": shape, "ours_s": seconds})
-    seconds = _seconds(default, made_up(*SHAPES[-1], counts=True))
+    seconds = _seconds(made_up(*SHAPES[-1], counts=True))
     rows.append({"job": "scale", "shape": f"{shape}, counts", "ours_s": seconds})
     return pd.DataFrame(rows).assign(agree=None)  # different models, so no answers to compare
 
 
-def _seconds(method: Callable[[Split], np.ndarray], split: Split) -> float:
-    return best_time(partial(method, split))[0]
+def _seconds(split: Split) -> float:
+    return best_time(partial(default, split), patience=10)[0]

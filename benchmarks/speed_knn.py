@@ -12,7 +12,7 @@ import faiss
 import numpy as np
 import pandas as pd
 from imblearn.metrics.pairwise import ValueDifferenceMetric
-from record import best_time
+from record import best_time, best_times
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
@@ -62,24 +62,27 @@ def large_table(n: int, m: int, levels: int) -> Iterator[Result]:
     # A peer that takes over twice the best one's time on 512 queries is not run on them all.
     trials = {name: best_time(partial(peer, 512), 2)[0] for name, peer in peers.items()}
     close = [name for name in peers if trials[name] <= 2 * min(trials.values())]
-    peer_s, peer = min((best_time(partial(peers[name], QUERIES))[0], name) for name in close)
+    bits = np.packbits(one_hot.astype(bool), axis=1)
+    bits = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)])  # whole words are faster
+    calls = {name: partial(peers[name], QUERIES) for name in close}
+    calls["bits"] = partial(
+        faiss_search, faiss.IndexBinaryFlat, 8 * bits.shape[1], bits, n, QUERIES
+    )
+    calls |= {name: partial(classify, ta.KNNClassifier(name), X, y, queries) for name in PAPER}
+    om, default = ta.KNNClassifier("om").fit(X, y), ta.KNNClassifier().fit(X, y)
+    calls["fitted"] = partial(om.predict_proba, queries)
+    calls["default"] = partial(default.predict_proba, queries)
+    timed = best_times(calls)
 
+    peer_s, peer = min((timed[name][0], name) for name in close)
     for metric in PAPER:
-        ours_s, knn = best_time(partial(classify, ta.KNNClassifier(metric), X, y, queries))
+        ours_s, knn = timed[metric]
         yield metric, shape, ours_s, peer, peer_s, is_exact(knn, queries[:20])
-        if metric == "om":
-            bits = np.packbits(one_hot.astype(bool), axis=1)
-            bits = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)])  # whole words are faster
-            search = partial(faiss_search, faiss.IndexBinaryFlat, 8 * bits.shape[1], bits, n)
-            binary_s, binary = best_time(partial(search, QUERIES))
-            ours = per_mismatch * knn.kneighbors(queries)[0]
-            agree = (ours == binary).all() and (ours[:512] == peers["faiss flat"](512)).all()
-            yield "om binary", shape, ours_s, "faiss binary", binary_s, agree
-            search_s, _ = best_time(partial(knn.predict_proba, queries))
-            yield "om binary fitted", shape, search_s, "faiss binary", binary_s, agree
-    knn = ta.KNNClassifier().fit(X, y)
-    ours_s, _ = best_time(partial(knn.predict_proba, queries))
-    yield "default", shape, ours_s, peer, peer_s, is_exact(knn, queries[:20])
+    yield "default", shape, timed["default"][0], peer, peer_s, is_exact(default, queries[:20])
+    (binary_s, binary), ours = timed["bits"], per_mismatch * om.kneighbors(queries)[0]
+    agree = (ours == binary).all() and (ours[:512] == peers["faiss flat"](512)).all()
+    yield "om binary", shape, timed["om"][0], "faiss binary", binary_s, agree
+    yield "om binary fitted", shape, timed["fitted"][0], "faiss binary", binary_s, agree
 
 
 def classify(
@@ -122,15 +125,18 @@ def small_tables() -> Iterator[Result]:
             split = train_test_split(*ta.datasets.load(name), test_size=0.1, random_state=0)
             X, queries, y, _ = split
             models = [pipeline, *map(ta.KNNClassifier, PAPER)]
-            peer_s, *ours = [best_time(partial(classify, m, X, y, queries))[0] for m in models]
+            timed = best_times({m: partial(classify, m, X, y, queries) for m in models})
+            peer_s, *ours = (seconds for seconds, _ in timed.values())
             yield "small", name, max(ours), "scikit-learn pipeline", peer_s, None
 
 
 def pairwise(n: int, m: int, levels: int) -> Iterator[Result]:
     codes, y = nominal_codes(n, m, levels)
     frame, queries = text_frame(codes), 2_000
-    ours_s, ours = best_time(partial(ta.VDM().fit(frame, y).pairwise, frame[:queries]))
-    peer = ValueDifferenceMetric().fit(codes, y)
-    peer_s, theirs = best_time(partial(peer.pairwise, codes[:queries], codes))
+    calls = {
+        "ours": partial(ta.VDM().fit(frame, y).pairwise, frame[:queries]),
+        "peer": partial(ValueDifferenceMetric().fit(codes, y).pairwise, codes[:queries], codes),
+    }
+    (ours_s, ours), (peer_s, theirs) = best_times(calls).values()
     shape = f"{n:,} × {m} × {levels}"
     yield "pairwise", shape, ours_s, "imbalanced-learn", peer_s, np.allclose(ours, theirs)

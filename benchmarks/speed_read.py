@@ -1,4 +1,4 @@
-"""Time datasets.read beside pandas' own readers, on a table of numbers, text and dates."""
+"""Time datasets.read beside pandas' own readers, on long mixed tables and a wide one of numbers."""
 
 import tempfile
 from functools import partial
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from record import best_time
+from record import best_times
 
 from tellapart import datasets
 
@@ -24,16 +24,22 @@ def survey(rows: int) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(seen=pd.Timestamp(2020, 1, 1) + days)
 
 
+def expression(rows: int, columns: int) -> pd.DataFrame:
+    values = np.random.default_rng(0).normal(8, 2, (rows, columns)).round(3)
+    return pd.DataFrame(values).add_prefix("gene ")
+
+
 def run() -> pd.DataFrame:
     results = []
     with tempfile.TemporaryDirectory() as folder:
-        for table in map(survey, ROWS):
+        for table in [*map(survey, ROWS), expression(200, 1_000)]:
             table.to_csv(Path(folder, "table.csv"), index=False)
             table.to_excel(Path(folder, "table.xlsx"), index=False)
             for kind, reader in READERS.items():
                 path = Path(folder, f"table.{kind}")
-                seconds, ours = best_time(partial(datasets.read, path))
-                peer_seconds, theirs = best_time(partial(reader, path))
+                timed = best_times({read: partial(read, path) for read in (datasets.read, reader)})
+                (seconds, ours), (peer_seconds, theirs) = timed.values()
                 agree = pd.DataFrame(ours).to_csv() == theirs.to_csv()
-                results.append((kind, table.size, seconds, peer_seconds, agree))
-    return pd.DataFrame(results, columns=["format", "cells", "seconds", "pandas_seconds", "agree"])
+                shape = "{:,} × {:,}".format(*table.shape)
+                results.append((kind, shape, seconds, peer_seconds, agree))
+    return pd.DataFrame(results, columns=["format", "shape", "seconds", "pandas_seconds", "agree"])

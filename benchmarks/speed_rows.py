@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import gower
 import numpy as np
 import pandas as pd
-from record import best_time
+from record import best_times
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import euclidean_distances, pairwise_distances
 from sklearn.neighbors import NearestNeighbors
@@ -67,9 +67,9 @@ def neighbours(n: int) -> Iterator[tuple]:
 
 
 def race(job: str, n: int, ours: Callable[[], np.ndarray], peers: Peers) -> Iterator[tuple]:
-    ours_s, found = best_time(ours, patience=1)
-    for name, peer in peers.items():
-        peer_s, theirs = best_time(peer, patience=1)
+    timed = best_times({"ours": ours, **peers}, patience=1)
+    ours_s, found = timed.pop("ours")
+    for name, (peer_s, theirs) in timed.items():
         agree = np.allclose(found, theirs, atol=1e-5)
         yield job, f"{n:,} × {COLUMNS} × {LEVELS}", ours_s, name, peer_s, agree
 

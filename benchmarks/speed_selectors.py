@@ -121,7 +121,7 @@ def measure(package: str, method: str, rows: int, columns: int) -> dict:
     X, y = numbers(rows, columns) if method == "relieff" else nominal_codes(rows, columns, 5)
     call = partial(picker(package, method), X, y)
     first, picks = best_time(call, repeats=1)
-    warm, _ = best_time(call, patience=0.5)
+    warm, _ = best_time(call, repeats=1_000, patience=2)
     return {"fresh process": first, "warm": warm, "picks": np.asarray(picks).tolist()}
 
 

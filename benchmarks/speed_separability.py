@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from record import best_time
+from record import best_times
 from scipy.stats import ks_2samp, mannwhitneyu
 from sklearn.metrics import roc_auc_score
 from speed_selectors import numbers
@@ -48,8 +48,9 @@ def run() -> pd.DataFrame:
     rows = []
     for shape in SHAPES:
         X, y = numbers(*shape)
-        ours, found = best_time(partial(ta.separability, X, y))
-        timed = {peer: best_time(partial(call, X, y), patience=0.5) for peer, call in PEERS.items()}
+        calls = {"ours": ta.separability, **PEERS}
+        timed = best_times({name: partial(call, X, y) for name, call in calls.items()}, patience=1)
+        ours, found = timed.pop("ours")
         peer = min(timed, key=lambda peer: timed[peer][0])
         seconds, (area, gap) = timed[peer][0], timed[peer][1].T
         agree = np.allclose(found[["auc", "ks"]].T, [np.maximum(area, 1 - area), gap])

@@ -88,6 +88,22 @@ def test_a_small_table_gets_the_same_answers_with_and_without_the_screen(
     np.testing.assert_array_equal(*found)
 
 
+@pytest.mark.parametrize("seed", range(16))
+def test_rows_sorted_by_their_first_number_lose_no_neighbour(seed):
+    rng = np.random.default_rng(seed)
+    numbers = rng.standard_cauchy((4150, 1 + seed % 5)) * 10.0 ** rng.choice([-25, 0, 0, 10])
+    numbers = numbers.round(1) if seed % 3 == 0 else numbers  # with ties and copies
+    numbers[{5: 7, 6: -7}.get(seed, []), 0] = np.nan  # in a row, or in a query
+    rows = Rows(np.empty((4150, 0), np.int32), numbers)
+    stored, queries = rows.take(slice(4000)), rows.take(slice(4000, None))
+    labels, cost, k = rng.integers(3, size=4000), Cost([], seed % 2 == 0), [1, 20, 200][seed // 6]
+    index, everything = Index(stored, cost.sizes, labels, 3), every_distance(cost, queries, stored)
+    found, _ = index.nearest(queries, cost, k)
+    np.testing.assert_allclose(found, np.sort(everything)[:, :k], rtol=1e-8)
+    expected = [vote(distances, labels, k) for distances in everything[::15]]
+    np.testing.assert_allclose((index.votes(queries, cost, [k])[0, ::15] + 1) / (k + 3), expected)
+
+
 def every_distance(cost, queries, stored):
     each = [cost.terms(queries.take([q]), stored).sum(axis=0) for q in range(len(queries.codes))]
     return np.array(each) ** (0.5 if cost.squared else 1)

@@ -12,7 +12,7 @@ from ..compiling import lean
 from ..statistics.packing import pack, starts
 from ..table import digest
 from ..threads import LITTLE_WORK, spread
-from .lanes import MAX_CANDIDATES, WIDTH, Queries, Stored, candidates, measure_all
+from .lanes import MAX_CANDIDATES, WIDTH, Queries, Stored, candidates, measure_all, sorts_rows
 
 TIE_TOLERANCE = 1e-9
 _BATCH = 512  # queries that a thread takes at a time
@@ -115,7 +115,8 @@ class Index:
     def __init__(self, rows: Rows, sizes: np.ndarray, labels: np.ndarray, n_classes: int) -> None:
         self.n_rows, self.n_classes = len(labels), n_classes
         packed = pack(rows.codes, sizes)
-        self._members, self._firsts = _group_duplicates(packed.codes, rows.numbers, labels)
+        self._in_order = sorts_rows(rows)
+        self._members, self._firsts = _group_duplicates(Rows(packed.codes, rows.numbers), labels)
         self._sizes = np.concatenate([self._firsts[1:], [self.n_rows]]) - self._firsts
         examples = self._members[self._firsts]
         self._labels = labels[examples]
@@ -142,8 +143,9 @@ class Index:
             votes = [(found.shares(min(k, self.n_rows)) * weights).ravel() for k in ks]
             return np.array([np.bincount(slots, vote, n * t).reshape(n, t) for vote in votes])
 
+        queries, back = self._side_by_side(queries)
         # Rounded, so that three thirds are one and an even vote is exactly even.
-        return np.hstack(self._search(queries, cost, max(ks), tally, n_jobs)).round(10)
+        return np.hstack(self._search(queries, cost, max(ks), tally, n_jobs))[:, back].round(10)
 
     def nearest(
         self, queries: Rows, cost: Cost, k: int, n_jobs: int | None = None
@@ -158,8 +160,9 @@ class Index:
             kept = order[starts(np.bincount(query))[:, None] + np.arange(k)]
             return distances[kept], rows[kept]
 
+        queries, back = self._side_by_side(queries)
         distances, rows = zip(*self._search(queries, cost, k, first_k, n_jobs), strict=True)
-        return np.vstack(distances), np.vstack(rows)
+        return np.vstack(distances)[back], np.vstack(rows)[back]
 
     def voters(
         self, queries: Rows, cost: Cost, k: int, most: int | None = None, n_jobs: int | None = None
@@ -183,6 +186,13 @@ class Index:
 
         self._in_batches(fill, len(distances), n_jobs)
         return np.sqrt(distances, out=distances) if cost.squared else distances
+
+    def _side_by_side(self, queries: Rows) -> tuple[Rows, np.ndarray | slice]:
+        """The queries in the rows' order, if any, so that a batch needs few; and the way back."""
+        if not self._in_order:
+            return queries, slice(None)
+        order = queries.numbers[:, 0].argsort()
+        return queries.take(order), order.argsort()
 
     def _search[T](
         self, queries: Rows, cost: Cost, k: int, use: Callable[[Neighbours], T], n_jobs: int | None
@@ -218,11 +228,12 @@ class Index:
         return Voters(each[0], rows, found.distances[each], shares[each] * stands_for)
 
 
-def _group_duplicates(
-    codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _group_duplicates(rows: Rows, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows with identical ones together, and where each such group starts."""
+    codes, numbers = rows
     order = _quick_argsort(digests := digest([labels, codes.T, numbers.view(np.int64).T]))
+    if sorts_rows(rows):
+        order = order[numbers[order, 0].argsort(kind="stable")]
     # The digest only brings rows together; their values decide.
     digests, new = digests[order], np.ones(len(labels), bool)
     pairs = (digests[1:] == digests[:-1]).nonzero()[0]

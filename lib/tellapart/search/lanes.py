@@ -7,14 +7,14 @@ candidate but never lose one.
 """
 
 from collections.abc import Iterator
-from math import prod
-from typing import NamedTuple
+from math import isqrt, prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..statistics.packing import FEW_CELLS
 from . import kernels
-from .kernels import HALF, WIDTH
+from .kernels import HALF, TINY, WIDTH
 
 MAX_CANDIDATES = 2**20  # held at once, which bounds memory when every row ties
 _EPSILON = float(np.finfo(np.float32).eps)
@@ -45,6 +45,11 @@ class Queries(NamedTuple):
     in_bytes: bool  # every sum of costs is a whole number below 255
 
 
+def sorts_rows(rows: Any) -> bool:
+    """Whether training rows are kept in order of their first number: many, of a few numbers alone."""
+    return len(rows.codes) > 2_000 and not rows.codes.size and 0 < rows.numbers.shape[1] <= 5
+
+
 def candidates(
     stored: Stored, queries: Queries, start: int, stop: int, k: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -56,7 +61,11 @@ def candidates(
     if n <= _FEW_ROWS or terms > 2 * n + 200:  # a short table, or a very wide one
         yield _unscreened(stored, queries, start, stop, min(k, n))
         return
-    screen = _Screen(stored, queries, k)
+    in_order = (
+        sorts_rows(stored)
+        and not np.isnan([stored.numbers[-1, 0], queries.numbers[:, 0].min()]).any()
+    )
+    screen = (_Window if in_order else _Screen)(stored, queries, k)
     room = min(n + MAX_CANDIDATES, n * (stop - start))
     sums, rows, counts = np.empty(room), np.empty(room, np.int64), np.empty(stop - start, np.int64)
     query, given, end = 0, 0, 0
@@ -164,15 +173,46 @@ class _Screen(_Lanes):
         return kernels.measure_near(*self.terms, *self.chunks, *bounds, self.near, lane, *found)
 
     def _lay_out(self, in_steps: bool) -> None:
-        n, self.in_steps = len(self.stored.codes), in_steps
+        n, self.in_steps = len(self.terms[0]), in_steps
         # Finding the right chunks and measuring them then cost about the same.
         size = max(1, int((n / (self.k * (self.n_terms + 1))) ** 0.5))
         if in_steps:  # mostly one row of a chunk is then measured
-            size = max(1, min(255, 6 * size, n // (12 * self.k)))
+            size = max(1, min(255, 4 * size, n // (12 * self.k)))
         least = _aligned(np.float32, -(-n // size), WIDTH)
         buckets = _aligned(np.float32, min(len(least), 12 * self.k), WIDTH)
         seconds = _aligned(np.float32, *least.shape) if in_steps else least
         self.chunks = _Chunks(size, least, buckets, seconds, np.empty(least.shape, np.uint8))
+
+
+class _Window(_Screen):
+    """A screen of rows that are sorted by their first number, whose gap alone rules out most."""
+
+    def __init__(self, stored: Stored, queries: Queries, k: int) -> None:
+        super().__init__(stored, queries, k)
+        self.keys, self.first = stored.numbers[:, 0].copy(), 0
+
+    def run(self) -> None:
+        """Screen the rows around the queries, and again if a neighbour could lie beyond those."""
+        own, margin = self.points[0], isqrt(len(self.keys) * self.k)
+        first, last = self.keys.searchsorted([own.min(), own.max()]) + [-margin, margin]
+        self._screen(first, last)
+        reach = (self.kth.astype(float) + TINY * (1 + self.n_terms)) * self.slack**2
+        reach = np.sqrt(reach) if self.queries.squared else reach
+        low = self.keys.searchsorted((own - reach).min())
+        high = self.keys.searchsorted((own + reach).max(), "right")
+        if low < first or high > last:
+            self._screen(low, high)
+
+    def measure(self, lane: int, *found: np.ndarray) -> tuple[int, int]:
+        done, listed = super().measure(lane, *found)
+        found[1][:listed] += self.first
+        return done, listed
+
+    def _screen(self, first: int, last: int) -> None:
+        self.first = first = max(first, 0)
+        self.terms = self.stored.codes[first:last], self.stored.numbers[first:last], *self.terms[2:]
+        self._lay_out(in_steps=False)
+        super().run()
 
 
 def _panels(stored: Stored, queries: Queries) -> Iterator[tuple[Stored, Queries]]:

@@ -183,13 +183,13 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
             # Equal text is mostly one shared object, and addresses hash far faster than text.
             places, examples = first_seen(np.frombuffer(memoryview(cells).toreadonly(), np.uintp))
             cells = cells[examples]
+            if len(cells) < LONG and len({c for c in cells if type(c) is str}) == len(cells):
+                return places, cells.tolist()  # no two are equal, so their numbers already serve
     try:
         positions, values = pd.factorize(cells)
     except TypeError as error:
         raise TypeError(f"Column {column.name!r} must hold single values: {error}.") from None
-    if places is not None:  # if no two objects were equal, their numbers already serve
-        positions = places if len(values) == len(cells) else look_up(positions, places)
-    return positions, values.tolist()
+    return positions if places is None else look_up(positions, places), values.tolist()
 
 
 def _renumber(positions: np.ndarray, values: list[Any], place: dict[Any, int]) -> np.ndarray:
