@@ -8,7 +8,7 @@ import pytest
 from literal import vote
 
 import tellapart as ta
-from tellapart.search import Cost, Index, Rows, kernels, lanes, mismatch_table
+from tellapart.search import Cost, Index, Rows, kernels, mismatch_table, screen
 
 
 def random_problem(seed, n):
@@ -83,7 +83,7 @@ def test_a_small_table_gets_the_same_answers_with_and_without_the_screen(
     X, y = ta.datasets.load("crx")
     knn, found = ta.KNNClassifier(metric).fit(X[::every], y[::every]), []
     for limit in 0, 1000:
-        monkeypatch.setattr(lanes, "_FEW_ROWS", limit)
+        monkeypatch.setattr(screen, "_FEW_ROWS", limit)
         found.append(np.hstack([knn.predict_proba(X), *knn.kneighbors(X)]))
     np.testing.assert_array_equal(*found)
 

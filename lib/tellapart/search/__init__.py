@@ -1,5 +1,6 @@
 """The one exact neighbour search."""
 
-from .index import TIE_TOLERANCE, Cost, Index, Rows, Voters, mismatch_table
+from .index import Cost, Index, Rows, Voters, mismatch_table
+from .neighbours import TIE_TOLERANCE
 
 __all__ = ["Cost", "Index", "Rows", "TIE_TOLERANCE", "Voters", "mismatch_table"]

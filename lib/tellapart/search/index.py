@@ -8,13 +8,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..compiling import lean
 from ..statistics.packing import pack, starts
 from ..table import digest
 from ..threads import LITTLE_WORK, spread
-from .lanes import MAX_CANDIDATES, WIDTH, Queries, Stored, candidates, measure_all, sorts_rows
+from .kernels import WIDTH
+from .lanes import Queries, Stored, measure_all
+from .neighbours import TIE_TOLERANCE, Neighbours, quick_argsort, sort_candidates
+from .screen import candidates, is_sorted
 
-TIE_TOLERANCE = 1e-9
 _BATCH = 512  # queries that a thread takes at a time
 _WORK_PER_QUERY = 30_000  # to sort and count its candidates, in look-ups
 
@@ -66,40 +67,6 @@ def mismatch_table(size: int) -> np.ndarray:
     return 1 - np.eye(size + 1, size)
 
 
-class Neighbours(NamedTuple):
-    """Some queries' candidates, nearest first, as [query, candidate] padded with infinity."""
-
-    distances: np.ndarray
-    groups: np.ndarray  # each is a set of identical training rows of one class
-    sizes: np.ndarray
-
-    def shares(self, k: int) -> np.ndarray:
-        """The vote of each row of each group: rows tied at the k-th distance share what is left."""
-        shares = np.empty(self.distances.shape)
-        _share_votes(self.distances, self.sizes, k, shares)
-        return shares
-
-
-@lean
-def _share_votes(distances: np.ndarray, sizes: np.ndarray, k: int, shares: np.ndarray) -> None:
-    for query in range(len(distances)):
-        place, rows = 0, sizes[query, 0]
-        while rows < k and place + 1 < distances.shape[1]:
-            place += 1
-            rows += sizes[query, place]
-        low = distances[query, place] * (1 - TIE_TOLERANCE)
-        high = distances[query, place] * (1 + TIE_TOLERANCE)
-        nearer = near = 0
-        for i in range(distances.shape[1]):
-            nearer += sizes[query, i] * (distances[query, i] < low)
-            near += sizes[query, i] * (distances[query, i] <= high)
-        share = (k - nearer) / (near - nearer)
-        for i in range(distances.shape[1]):
-            shares[query, i] = (
-                1 if distances[query, i] < low else share * (distances[query, i] <= high)
-            )
-
-
 class Voters(NamedTuple):
     """Training rows that vote, one entry for each, nearest first within each query."""
 
@@ -115,8 +82,8 @@ class Index:
     def __init__(self, rows: Rows, sizes: np.ndarray, labels: np.ndarray, n_classes: int) -> None:
         self.n_rows, self.n_classes = len(labels), n_classes
         packed = pack(rows.codes, sizes)
-        self._in_order = sorts_rows(rows)
-        self._members, self._firsts = _group_duplicates(Rows(packed.codes, rows.numbers), labels)
+        self._in_order = is_sorted(*rows)
+        self._members, self._firsts = _group_duplicates(packed.codes, rows.numbers, labels)
         self._sizes = np.concatenate([self._firsts[1:], [self.n_rows]]) - self._firsts
         examples = self._members[self._firsts]
         self._labels = labels[examples]
@@ -202,7 +169,7 @@ class Index:
 
         def search(start: int, stop: int) -> Iterator[T]:
             for found in candidates(self._stored, asked, start, stop, k):
-                for sums, groups in _sorted(*found):
+                for sums, groups in sort_candidates(*found):
                     distances = np.sqrt(sums) if cost.squared else sums
                     yield use(Neighbours(distances, groups, self._sizes.take(groups)))
 
@@ -228,11 +195,12 @@ class Index:
         return Voters(each[0], rows, found.distances[each], shares[each] * stands_for)
 
 
-def _group_duplicates(rows: Rows, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _group_duplicates(
+    codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows with identical ones together, and where each such group starts."""
-    codes, numbers = rows
-    order = _quick_argsort(digests := digest([labels, codes.T, numbers.view(np.int64).T]))
-    if sorts_rows(rows):
+    order = quick_argsort(digests := digest([labels, codes.T, numbers.view(np.int64).T]))
+    if is_sorted(codes, numbers):
         order = order[numbers[order, 0].argsort(kind="stable")]
     # The digest only brings rows together; their values decide.
     digests, new = digests[order], np.ones(len(labels), bool)
@@ -242,31 +210,6 @@ def _group_duplicates(rows: Rows, labels: np.ndarray) -> tuple[np.ndarray, np.nd
         differ = (codes[a] != codes[b]).any(axis=1) | (exact[a] != exact[b]).any(axis=1)
         new[pairs + 1] = differ | (labels[a] != labels[b])
     return order, new.nonzero()[0]
-
-
-def _sorted(
-    sums: np.ndarray, groups: np.ndarray, counts: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """From one list of all candidates to [query, candidate], nearest first, in parts if large."""
-    if len(counts) * (longest := counts.max()) > MAX_CANDIDATES and (half := len(counts) // 2):
-        middle = counts[:half].sum()
-        yield from _sorted(sums[:middle], groups[:middle], counts[:half])
-        yield from _sorted(sums[middle:], groups[middle:], counts[half:])
-        return
-    padded = np.full((len(counts), longest), np.inf)
-    padded[np.arange(longest) < counts[:, None]] = sums
-    order = _quick_argsort(padded.view(np.int64))
-    firsts = np.arange(0, padded.size, longest)[:, None]
-    yield padded.take(order + firsts), groups.take(order + starts(counts)[:, None], mode="clip")
-
-
-def _quick_argsort(keys: np.ndarray) -> np.ndarray:
-    """The order along the last axis, by all but the last few bits, which carry the positions.
-
-    Sorting is several times as fast as `argsort`. Distances that differ only in those bits tie.
-    """
-    bits = keys.shape[-1].bit_length()
-    return np.sort(keys >> bits << bits | np.arange(keys.shape[-1])) & (1 << bits) - 1
 
 
 def _flatten(queries: Rows, cost: Cost) -> Queries:

@@ -1,4 +1,4 @@
-"""The compiled loops of the search, which `lanes` calls on its arrays.
+"""The compiled loops of the search, which `lanes` and `screen` call on their arrays.
 
 Each of `WIDTH` queries has a lane, the last axis, which makes the inner loops SIMD. Unsigned
 indices spare Numba its test for negative ones. To compile quickly, no loop allocates or slices,
