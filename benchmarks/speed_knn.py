@@ -64,7 +64,7 @@ def large_table(n: int, m: int, levels: int) -> Iterator[Result]:
     close = [name for name in peers if trials[name] <= 2 * min(trials.values())]
     bits = np.packbits(one_hot.astype(bool), axis=1)
     bits = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)])  # whole words are faster
-    calls = {name: partial(peers[name], QUERIES) for name in close}
+    calls: dict[str, Callable] = {name: partial(peers[name], QUERIES) for name in close}
     calls["bits"] = partial(
         faiss_search, faiss.IndexBinaryFlat, 8 * bits.shape[1], bits, n, QUERIES
     )
