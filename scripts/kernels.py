@@ -32,6 +32,7 @@ IMPORTED_ONCE = [
 ]
 ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "OMP_WAIT_POLICY": "passive",  # or scikit-learn's idle threads spin on another notebook's core
     "OPENBLAS_NUM_THREADS": "1",  # the cores are already shared out among the notebooks
     "PYTHONHASHSEED": "0",
     "TELLAPART_OFFLINE": "1",  # the build makes the one attempt at a download itself
