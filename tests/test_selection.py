@@ -87,11 +87,12 @@ def test_information_criteria_equal_literal_versions(method):
 
 
 @pytest.mark.parametrize("method, k, power", [("relief", 1, 2), ("relieff", 10, 1)])
-def test_reliefs_equal_literal_versions(method, k, power):
+@pytest.mark.parametrize("m", [3, 300])
+def test_reliefs_equal_literal_versions(method, k, power, m):
     rng = np.random.default_rng(2)
-    numbers, word = rng.normal(size=(60, 3)) * [1, 2, 3], rng.choice(list("abc"), 60)
+    numbers, word = rng.normal(size=(60, m)) * np.arange(1, m + 1), rng.choice(list("abc"), 60)
     y = rng.permutation([0] * 30 + [1] * 24 + [2] * 5 + [3])
-    spans, expected = np.append(np.ptp(numbers, axis=0), 1), np.zeros(4)
+    spans, expected = np.append(np.ptp(numbers, axis=0), 1), np.zeros(m + 1)
     for i in range(60):
         gaps = np.c_[abs(numbers - numbers[i]), word != word[i]]
         order = ((gaps if method == "relief" else gaps / spans) ** power).sum(axis=1).argsort()

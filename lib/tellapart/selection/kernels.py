@@ -115,7 +115,7 @@ def nearest(
 
 @_finite
 def add_margins(
-    columns: np.ndarray,
+    points: np.ndarray,
     scales: np.ndarray | None,
     cap: float | None,
     rows: np.ndarray,
@@ -123,23 +123,12 @@ def add_margins(
     weights: np.ndarray,
     total: np.ndarray,
 ) -> None:
-    """Add each pair's weighted gaps to the columns' totals, four columns at a time."""
-    last = len(columns) - 1
-    for j in range(0, len(columns), 4):
-        a, b, c, d = (
-            uint64(j),
-            uint64(min(j + 1, last)),
-            uint64(min(j + 2, last)),
-            uint64(min(j + 3, last)),
-        )
-        ta, tb, tc, td = total[a], total[b], total[c], total[d]
+    """Add each pair's weighted gaps to the columns' totals, 256 columns at a time."""
+    for start in range(0, len(total), 256):
         for pair in range(len(rows)):
-            x, y, weight = uint64(rows[pair]), uint64(neighbours[pair]), weights[pair]
-            ta += weight * _gap(columns[a, x] - columns[a, y], scales, a, cap)
-            tb += weight * _gap(columns[b, x] - columns[b, y], scales, b, cap)
-            tc += weight * _gap(columns[c, x] - columns[c, y], scales, c, cap)
-            td += weight * _gap(columns[d, x] - columns[d, y], scales, d, cap)
-        total[a], total[b], total[c], total[d] = ta, tb, tc, td
+            a, b, weight = uint64(rows[pair]), uint64(neighbours[pair]), weights[pair]
+            for j in range(uint64(start), uint64(min(len(total), start + 256))):
+                total[j] += weight * _gap(points[a, j] - points[b, j], scales, j, cap)
 
 
 @_finite

@@ -88,6 +88,7 @@ def _margins(
     space, labels, units = Space(table, order), labels[order], units[order]
     columns, ends = space.columns, np.bincount(labels).cumsum().tolist()
     units_squared, ones = (space.spans**2, np.ones(len(columns))) if squared else (None, None)
+    points = np.ascontiguousarray(columns.T)
     distances_from = _measurer(space, units_squared, n_jobs)
 
     def margins(rows: np.ndarray) -> np.ndarray:
@@ -98,9 +99,7 @@ def _margins(
             query, found, shares = near
             # A miss's class counts by its share of the other classes.
             weights = copies[rows] * np.where(labels[rows] == label, -1, sizes[label] / others)
-            add_margins(
-                columns, ones, space.cap, rows[query], found, shares * weights[query], total
-            )
+            add_margins(points, ones, space.cap, rows[query], found, shares * weights[query], total)
         return total
 
     return _sum_over_rows(margins, columns.shape, n_jobs) / sizes.sum()

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..compiling import compiled
+from ..compiling import lean
 from ..statistics.information import count, entropies, ratio
 from ..threads import spread
 from .greedy import Selection, forward
@@ -147,7 +147,7 @@ def _favoured_classes(codes: np.ndarray, labels: np.ndarray, units: np.ndarray) 
     return favoured
 
 
-@compiled(fastmath={"nnan", "nsz"})
+@lean(fastmath={"nnan", "nsz"})
 def _add_votes(
     places: np.ndarray, weights: np.ndarray, labels: np.ndarray, votes: np.ndarray
 ) -> None:
