@@ -6,8 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from numba import njit
+from numba import njit, types
 from numba.core import event
+from numba.core.cgutils import alloca_once
+from numba.extending import intrinsic
+
+WIDTH = 64  # lanes: with fewer, the compiler unrolls some inner loops and does not vectorise them
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -22,6 +26,18 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 # For loops that neither allocate nor slice: reference counts and wrappers are slow to compile.
 lean = compiled(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+
+
+def _on_stack(typing_context: Any, example: Any) -> Any:
+    """`WIDTH` numbers like `example` on the stack, where they can stay in vector registers."""
+
+    def allocate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return alloca_once(builder, context.get_data_type(example), size=WIDTH)
+
+    return types.CPointer(example)(example), allocate
+
+
+registers: Any = intrinsic(_on_stack)
 
 
 class _Wait(event.Listener):

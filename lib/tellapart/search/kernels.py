@@ -8,13 +8,10 @@ and none calls another large one.
 from typing import Any
 
 import numpy as np
-from numba import types, uint64
-from numba.core.cgutils import alloca_once
-from numba.extending import intrinsic
+from numba import uint64
 
-from ..compiling import compiled, lean
+from ..compiling import WIDTH, compiled, lean, registers
 
-WIDTH = 64  # with fewer, the compiler unrolls the inner loops and does not vectorise them
 HALF = WIDTH // 2
 TINY = float(np.finfo(np.float32).tiny)
 
@@ -33,7 +30,7 @@ def fill_lanes(
     costs: np.ndarray,
 ) -> None:
     """Copy these queries' lines of the tables to `plain`, and sum them to packed values' costs."""
-    firsts, total = _registers(uint64(0)), _registers(0.0)
+    firsts, total = registers(uint64(0)), registers(0.0)
     for layer in range(len(costs)):
         row = 0
         for j in range(len(sizes)):
@@ -73,8 +70,8 @@ def screen_in_floats(
                 low = np.float32(costs[layer, value, lane]).view(np.uint32) + 0x8000
                 high = np.float32(costs[layer, value, HALF + lane]).view(np.uint32) + 0x8000
                 rough[layer, value, lane] = high & 0x7FFF0000 | low >> 16 & 0x7FFF
-    total, divisor = _registers(np.float32(0)), _registers(np.float32(0))
-    least = _registers(np.float32(0))
+    total, divisor = registers(np.float32(0)), registers(np.float32(0))
+    least = registers(np.float32(0))
     for part in range(len(chunks)):
         for lane in range(WIDTH):
             least[lane] = np.inf
@@ -111,7 +108,7 @@ def screen_in_steps(
     The steps are the finest that fit in 16 bits, or 1 for bytes. Also writes each chunk's second
     least distance, and the place of the row that has the least.
     """
-    groups, dearest, most = codes.shape[1], _registers(0.0), _registers(0.0)
+    groups, dearest, most = codes.shape[1], registers(0.0), registers(0.0)
     for lane in range(WIDTH):
         most[lane] = TINY
     for group in range(groups if whole.itemsize > 1 else 0):
@@ -122,16 +119,16 @@ def screen_in_steps(
                 dearest[lane] = max(dearest[lane], costs[0, uint64(value), lane])
         for lane in range(WIDTH):
             most[lane] += dearest[lane]
-    per_step = _registers(0.0)
+    per_step = registers(0.0)
     for lane in range(WIDTH):
         per_step[lane] = (2**16 - 1 - groups) / most[lane] if whole.itemsize > 1 else 1.0
         steps[lane] = 1 / per_step[lane]
     for value in range(len(whole)):
         for lane in range(WIDTH):
             whole[value, lane] = np.int32(costs[0, value, lane] * per_step[lane] + 0.5)
-    small, least = whole.dtype.type, _registers(np.float32(0))
-    total, place = _registers(small(0)), _registers(small(0))
-    fewest, second = _registers(small(0)), _registers(small(0))
+    small, least = whole.dtype.type, registers(np.float32(0))
+    total, place = registers(small(0)), registers(small(0))
+    fewest, second = registers(small(0)), registers(small(0))
     for part in range(len(chunks)):
         for lane in range(WIDTH):
             fewest[lane], second[lane], place[lane] = -1, -1, 0  # -1 wraps round to the largest
@@ -160,7 +157,7 @@ def kth_least(values: np.ndarray, k: int, best: np.ndarray, kth: np.ndarray) -> 
     Sorting takes k steps a value, so a large k is dealt out over teams of values.
     """
     teams = -(-k // len(best))
-    depth, moving = -(-k // teams), _registers(np.float32(0))
+    depth, moving = -(-k // teams), registers(np.float32(0))
     for team in range(teams):
         for place in range(depth):
             for lane in range(WIDTH):
@@ -200,7 +197,7 @@ def measure_near(
 
     Stops when another lane's might not fit, and returns how many lanes and rows were listed.
     """
-    total, end = _registers(0.0), 0
+    total, end = registers(0.0), 0
     for done in range(len(counts)):
         if end + len(codes) > len(sums):
             return done, end
@@ -244,7 +241,7 @@ def measure_all(
     sums: np.ndarray,
 ) -> None:
     """Write, or `add` to, ``sums[lane, i]`` for stored row ``rows[i]``."""
-    totals = _registers(0.0)
+    totals = registers(0.0)
     for first in range(0, len(rows), len(tile)):
         size = min(len(tile), len(rows) - first)
         for i in range(size):
@@ -270,7 +267,7 @@ def _measure(
     total: Any,
 ) -> None:
     """The exact distances of `n` lanes, from lane `first` on, to one row."""
-    divisor = _registers(0.0)
+    divisor = registers(0.0)
     for i in range(n):
         total[i], divisor[i] = 0, 0
     for group in range(codes.shape[1]):
@@ -325,15 +322,3 @@ def _gap(difference: Any, squared: bool) -> Any:
 def _least(old: Any, new: Any) -> Any:
     """Adding 0 keeps the compiler from storing only what changed, which is far slower on AMD."""
     return min(old, new) + np.float32(0)
-
-
-def _on_stack(typing_context: Any, example: Any) -> Any:
-    """`WIDTH` numbers like `example` on the stack, where they can stay in vector registers."""
-
-    def allocate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return alloca_once(builder, context.get_data_type(example), size=WIDTH)
-
-    return types.CPointer(example)(example), allocate
-
-
-_registers: Any = intrinsic(_on_stack)

@@ -55,8 +55,7 @@ def information(codes: np.ndarray, sizes: np.ndarray, other: np.ndarray) -> np.n
 
 def filled(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """Numbers or codes [column, row], blanks filled as `Encoder` does; and which are numbers."""
-    columns = np.asarray(table.columns, float)
-    numeric = np.array([levels is None for levels in table.levels])
+    columns, numeric = np.asarray(table.columns, float), table.numeric
     unready = np.flatnonzero(~numeric | np.isnan(columns).any(axis=1)).tolist()
     if unready and columns is table.columns:
         columns = columns.copy()

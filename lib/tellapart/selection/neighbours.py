@@ -6,32 +6,22 @@ once. So these methods measure whole blocks of distances, where `search.Index` w
 
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 from scipy.special import entr
 
+from ..search.lanes import aligned
 from ..table import Table, digest
 from ..threads import spread
 from .greedy import Selection, best, forward
-from .kernels import add_gaps, add_margins, nearest, scale
+from .kernels import LANES, STRIP, Gaps, add_gaps, add_margins, list_candidates, share_votes
 from .mutual import filled
 
 MAX_RELIEF_ROWS = 100_000
 MAX_NEFS_ROWS = 10_000
-_CELLS = 2**17  # distances that are worked on at once
+_CELLS = 2**16  # distances that are worked on at once
 _HELD_ROWS = 2_000  # the most whose distances are all kept
-
-
-class Space:
-    """Some rows of a table as points: a mismatch counts 1, and a number its share of the range."""
-
-    def __init__(self, table: Table, rows: np.ndarray) -> None:
-        columns, numeric = filled(table)
-        self.spans, self.columns = np.empty(len(columns)), np.empty((len(columns), len(rows)))
-        scale(columns, numeric, rows, self.spans, self.columns)
-        # Two codes differ by 1 or more, and two scaled numbers by 1 or less.
-        self.cap = None if numeric.all() else 1.0
 
 
 def relief(
@@ -39,7 +29,7 @@ def relief(
 ) -> Selection:
     """Squared differences to the nearest hit and miss, found in the columns' own units."""
     _check_rows("relief", table, MAX_RELIEF_ROWS)
-    return best(_margins(table, labels, units, n_jobs, n_neighbors=1, squared=True), k)
+    return best(_margins(table, labels, units, n_jobs, k=1, squared=True), k)
 
 
 def relieff(
@@ -47,7 +37,7 @@ def relieff(
 ) -> Selection:
     """Absolute differences to the ten nearest rows of each class."""
     _check_rows("relieff", table, MAX_RELIEF_ROWS)
-    return best(_margins(table, labels, units, n_jobs, n_neighbors=10, squared=False), k)
+    return best(_margins(table, labels, units, n_jobs, k=10, squared=False), k)
 
 
 def nefs(
@@ -55,22 +45,26 @@ def nefs(
 ) -> Selection:
     """Minimise the mean class entropy of each row with its four nearest neighbours."""
     _check_rows("nefs", table, MAX_NEFS_ROWS)
-    space, n_classes = Space(table, np.arange(len(labels))), labels.max() + 1
-    columns, ones, once = space.columns, np.ones(len(table.names)), np.ones(len(labels), np.int64)
+    gaps, n_classes = _gaps(table, np.arange(len(labels))), labels.max() + 1
+    once, (points, places, scales, caps, _) = np.ones(len(labels), np.int64), gaps
+    columns = [
+        Gaps(points.take([j], 1), places, scales[[j]], None if caps is None else caps[[j]], True)
+        for j in range(len(scales))
+    ]
 
-    def entropies(picks: list[int], rows: np.ndarray) -> np.ndarray:
-        so_far, sums = np.zeros((len(rows), len(labels))), []
-        add_gaps(columns[picks], ones, space.cap, rows[0], so_far)
-        for j in range(len(columns)):
-            distances = so_far.copy()
-            add_gaps(columns[j : j + 1], ones, space.cap, rows[0], distances)
-            query, found, shares = nearest(distances, rows[0], 0, len(labels), once, units, True, 5)
-            votes = np.bincount(query * n_classes + labels[found], shares)
+    def entropies(picks: list[int], rows: range) -> np.ndarray:
+        so_far, sums = _no_distances(rows, len(labels)), []
+        for j in picks:
+            _add(columns[j], rows, so_far)
+        for column in columns:
+            distances = _add(column, rows, so_far.copy())
+            queries, found, shares = _nearest(distances, rows, range(len(labels)), once, units, True, k=5)
+            votes = np.bincount(queries * n_classes + labels[found], shares)
             sums.append(entr(votes).sum() / np.log(2))
         return np.array(sums)
 
     def merit(picks: list[int]) -> np.ndarray:
-        return _sum_over_rows(partial(entropies, picks), columns.shape, n_jobs) / len(labels)
+        return _sum_over_rows(partial(entropies, picks), gaps, n_jobs) / len(labels)
 
     return forward(merit, k, sign=-1)
 
@@ -80,52 +74,86 @@ def _margins(
     labels: np.ndarray,
     units: np.ndarray,
     n_jobs: int | None,
-    n_neighbors: int,
+    k: int,
     squared: bool,
 ) -> np.ndarray:
     """Each column's mean difference to the near misses, less that to the near hits."""
     sizes, (order, copies) = np.bincount(labels), _merge(table, labels, units)
-    space, labels, units = Space(table, order), labels[order], units[order]
-    columns, ends = space.columns, np.bincount(labels).cumsum().tolist()
-    units_squared, ones = (space.spans**2, np.ones(len(columns))) if squared else (None, None)
-    points = np.ascontiguousarray(columns.T)
-    distances_from = _measurer(space, units_squared, n_jobs)
+    gaps, labels, units = _gaps(table, order), labels[order], units[order]
+    searched = gaps
+    if squared:
+        gaps = gaps._replace(squared=True)
+        searched = gaps._replace(scales=np.ones(len(gaps.scales)))
+    distances_from, ends = _measurer(searched, n_jobs), np.bincount(labels).cumsum().tolist()
 
-    def margins(rows: np.ndarray) -> np.ndarray:
-        distances, total = distances_from(rows), np.zeros(len(columns))
-        others = sizes.sum() - sizes[labels[rows]]
-        for label, (start, stop) in enumerate(pairwise([0, *ends])):
-            near = nearest(distances, rows[0], start, stop, copies, units, False, n_neighbors)
-            query, found, shares = near
+    def margins(rows: range) -> np.ndarray:
+        distances, total = distances_from(rows), np.zeros(len(gaps.scales))
+        own = slice(rows.start, rows.stop)
+        others = sizes.sum() - sizes[labels[own]]
+        for label, among in enumerate(starmap(range, pairwise([0, *ends]))):
+            query, found, shares = _nearest(distances, rows, among, copies, units, False, k)
             # A miss's class counts by its share of the other classes.
-            weights = copies[rows] * np.where(labels[rows] == label, -1, sizes[label] / others)
-            add_margins(points, ones, space.cap, rows[query], found, shares * weights[query], total)
+            weights = copies[own] * np.where(labels[own] == label, -1, sizes[label] / others)
+            add_margins(*gaps, rows.start + query, found, shares * weights[query], total)
         return total
 
-    return _sum_over_rows(margins, columns.shape, n_jobs) / sizes.sum()
+    return _sum_over_rows(margins, gaps, n_jobs) / sizes.sum()
 
 
-def _measurer(
-    space: Space, scales: np.ndarray | None, n_jobs: int | None
-) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from consecutive rows to their distances [query, row]."""
-    m, n = space.columns.shape
+def _gaps(table: Table, rows: np.ndarray) -> Gaps:
+    """Between these rows, a mismatch counts 1, and a number its share of the range."""
+    columns, numeric = filled(table)
+    spans = np.where(numeric, np.ptp(columns, axis=1).clip(np.finfo(float).tiny), 1)
+    caps = None if numeric.all() else spans  # two codes differ by 1 or more
+    return Gaps(np.ascontiguousarray(columns.T), rows, 1 / spans, caps, None)
 
-    def measure(rows: np.ndarray, first_rows: int = n) -> np.ndarray:
-        distances = np.zeros((len(rows), first_rows))
-        add_gaps(space.columns, scales, space.cap, rows[0], distances)
-        return distances
 
-    def fill(rows: np.ndarray) -> None:
-        own, stop = slice(rows[0], rows[-1] + 1), rows[-1] + 1
-        matrix[own, :stop] = distances = measure(rows, stop)
-        matrix[:stop, own] = distances.T
+def _no_distances(queries: range, n: int) -> np.ndarray:
+    distances = aligned(np.float64, -(-len(queries) // LANES), n, LANES)
+    distances.fill(0)
+    return distances
 
+
+def _add(gaps: Gaps, queries: range, distances: np.ndarray) -> np.ndarray:
+    add_gaps(*gaps, queries.start, aligned(np.float64, STRIP, LANES), distances)
+    return distances
+
+
+def _measurer(gaps: Gaps, n_jobs: int | None) -> Callable[[range], np.ndarray]:
+    """A function from some rows to their distances from all."""
+    n, m = len(gaps.places), len(gaps.scales)
     if n > _HELD_ROWS or m < 50:
-        return measure
-    matrix = np.empty((n, n))  # a short, wide table: measure each pair once, and not both ways
-    list(spread(fill, _blocks(n, 32)[::-1], n * n * m / 2, n_jobs, "Distances"))
-    return lambda rows: matrix[rows[0] : rows[-1] + 1]
+        return lambda rows: _add(gaps, rows, _no_distances(rows, n))
+    # A short, wide table: measure each pair once, and not both ways.
+    held = _no_distances(range(n), -(-n // LANES) * LANES)
+
+    def fill(rows: range) -> None:
+        team, start, stop = rows.start // LANES, rows.start, rows.start + LANES
+        _add(gaps._replace(places=gaps.places[start:]), range(LANES), held[team, None, start:n])
+        held[team + 1 :, start:stop] = held[team, stop:].reshape(-1, LANES, LANES).mT
+
+    list(spread(fill, _blocks(n, LANES), n * n * m / 2, n_jobs, "Distances"))
+    return lambda rows: held[rows.start // LANES : -(-rows.stop // LANES)]
+
+
+def _nearest(
+    distances: np.ndarray,
+    queries: range,
+    among: range,
+    copies: np.ndarray,
+    units: np.ndarray,
+    itself: bool,
+    k: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each query's k nearest rows, as `share_votes` has them: queries, rows, and their shares."""
+    counts, least = np.empty(len(distances) * LANES, np.int64), np.empty((k, LANES))
+    found, first = np.empty((len(counts), len(among)), np.uint32), queries.start
+    list_candidates(distances, first, among.start, among.stop, units, least, found, counts)
+    room = counts.sum() + 1
+    pairs, shares = np.empty((2, room), np.int64), np.empty(room)
+    candidates = distances, first, found, counts[: len(queries)]
+    end = share_votes(*candidates, copies, units, itself, np.empty(k), pairs, shares)
+    return pairs[0, :end], pairs[1, :end], shares[:end]
 
 
 def _merge(table: Table, labels: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -140,16 +168,16 @@ def _merge(table: Table, labels: np.ndarray, units: np.ndarray) -> tuple[np.ndar
 
 
 def _sum_over_rows(
-    total: Callable[[np.ndarray], np.ndarray], shape: tuple[int, ...], n_jobs: int | None
+    total: Callable[[range], np.ndarray], gaps: Gaps, n_jobs: int | None
 ) -> np.ndarray:
     """Sum `total` over blocks of rows, on threads if there is work enough."""
-    m, n = shape
-    blocks = _blocks(n, min(max(16, _CELLS // n), 50))
+    n, m = len(gaps.places), len(gaps.scales)
+    blocks = _blocks(n, LANES * max(1, min(_CELLS // n, n // 3) // LANES))
     return reduce(np.add, spread(total, blocks, n * n * (m + 20), n_jobs, "Neighbours"))
 
 
-def _blocks(n: int, size: int) -> list[np.ndarray]:
-    return [np.arange(start, min(start + size, n)) for start in range(0, n, size)]
+def _blocks(n: int, size: int) -> list[range]:
+    return [range(start, min(start + size, n)) for start in range(0, n, size)]
 
 
 def _check_rows(method: str, table: Table, limit: int) -> None:

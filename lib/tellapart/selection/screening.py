@@ -33,7 +33,7 @@ class Screen(NamedTuple):
 
 def screen(table: Table, labels: np.ndarray, units: np.ndarray) -> Screen:
     """Test each column alone, within units and given a partner, and keep its best p-value."""
-    numeric = np.array([levels is None for levels in table.levels])
+    numeric = table.numeric
     places, codes = _place(table, numeric)
     sizes = codes.max(axis=1).astype(np.int64) + 1
     counts = count(codes.T, sizes, labels, labels.max() + 1)

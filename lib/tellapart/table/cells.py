@@ -19,6 +19,7 @@ _KINDS = {
     **dict.fromkeys(["datetime64", "datetime", "date", "period"], "times"),
     **dict.fromkeys(["timedelta64", "timedelta"], "durations"),
 }
+_PLAIN = {type(np.dtype(code)) for code in np.typecodes["Float"] + np.typecodes["AllInteger"]}
 _TRUTH = {"true": 1, "false": 0}
 
 
@@ -39,11 +40,13 @@ def kind_of(column: pd.Series) -> str | None:
 def plain_numbers(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Which columns are ordinary numbers, and those as [column, row]: a table may be very wide."""
     dtypes = frame.dtypes.tolist()
-    plain = np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes])
+    plain = np.fromiter(map(_PLAIN.__contains__, map(type, dtypes)), bool, len(dtypes))
     if not plain.any():
         return plain, np.empty((0, len(frame)))
     numbers = frame if plain.all() else frame.iloc[:, plain]
-    block = np.add(numbers.to_numpy().T, 0.0, order="C", dtype=float)  # a copy, without -0.0
+    # A copy, without -0.0. Only long columns are worth the time to lay each out in one piece.
+    order: Any = "C" if len(numbers) > numbers.shape[1] else "K"
+    block = np.add(numbers.to_numpy().T, 0.0, order=order, dtype=float)
     if np.isfinite(block).all():
         return plain, block
     plain[plain] = ordinary = ~np.isinf(block).any(axis=1) & ~np.isnan(block).all(axis=1)

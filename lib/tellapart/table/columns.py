@@ -1,7 +1,8 @@
 """A raw table as typed NumPy columns. Nothing is learned here."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from .frames import as_frame
 
 Names = Sequence[Hashable] | Literal["all"] | None
 MAX_LEVELS = 1_000
+_ROLES = np.array(["nominal", "numeric", "ordered"], object)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    @cached_property
+    def numeric(self) -> np.ndarray:
+        """Which columns hold numbers."""
+        return np.array([levels is None for levels in self.levels], bool)
 
     def take(self, rows: np.ndarray | slice) -> Self:
         if isinstance(self.columns, np.ndarray):
@@ -77,20 +84,15 @@ class Table:
             column = np.where(column == cells.MISSING, np.nan, column)
         return pd.factorize(column)[0]
 
-    def roles(self) -> list[str]:
-        return [
-            "ordered" if name in self.orders else "numeric" if levels is None else "nominal"
-            for name, levels in zip(self.names, self.levels, strict=True)
-        ]
+    def roles(self) -> np.ndarray:
+        return _ROLES[np.where(flags(self.names, self.orders), 2, self.numeric)]
 
     def types(self) -> pd.Series:
         return pd.Series(self.roles(), pd.Index(self.names, object), object, "type")
 
     def conform(self, frame: pd.DataFrame) -> Self:
         """Type new rows as this table's columns were typed."""
-        typed = zip(self.names, self.levels, strict=True)
-        numeric = np.array([levels is None and name not in self.kinds for name, levels in typed])
-        columns, others = _sort_out(frame, numeric)
+        columns, others = _sort_out(frame, self.numeric & ~flags(self.names, self.kinds))
         for j, column in others:
             name, levels = self.names[j], self.levels[j]
             if levels is not None:
@@ -116,7 +118,7 @@ def as_table(X: Any, nominal: Names = None, numeric: Names = None) -> Table:
     if both := nominal_names & numeric_names:
         raise ValueError(f"Both nominal= and numeric= name {sorted(both, key=str)}.")
     names = frame.columns.tolist()
-    columns, others = _sort_out(frame, ~np.fromiter(map(nominal_names.__contains__, names), bool))
+    columns, others = _sort_out(frame, ~flags(names, nominal_names))
     table = Table(names, [None] * len(names), columns)
     for j, column in others:
         name = names[j]
@@ -165,6 +167,11 @@ def named_columns(columns: pd.Index, names: Names, argument: str) -> set[Hashabl
     if unknown := [name for name in names if name not in columns]:
         raise ValueError(f"{argument}= names {unknown}, but the columns are {list(columns)}.")
     return set(names)
+
+
+def flags(names: list[Hashable], among: Collection[Hashable]) -> np.ndarray:
+    """Which of the names are among some others."""
+    return np.array([name in among for name in names]) if among else np.zeros(len(names), bool)
 
 
 def _index(values: Any) -> pd.Index:

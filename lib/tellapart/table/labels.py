@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import entropy
 
 from . import cells
-from .columns import Table
+from .columns import Table, flags
 from .frames import as_column
 
 MAX_CLASSES = 1_000
@@ -25,7 +25,8 @@ def as_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     labels, values = cells.factorize(y.cat.as_unordered() if declared else y)
     if missing := np.count_nonzero(labels == cells.MISSING):
         raise ValueError(f"y contains NaN: {missing} labels are missing. Drop those rows.")
-    classes = pd.Series(values).infer_objects().to_numpy()
+    plain = isinstance(y.dtype, np.dtype) and y.dtype.kind == "i"  # and so spared pandas's guessing
+    classes = np.array(values, int) if plain else pd.Series(values).infer_objects().to_numpy()
     if classes.dtype.kind == "f" and np.isinf(classes).any():
         raise ValueError("y contains infinity, which is not a class.")
     if len(classes) > min(MAX_CLASSES, max(30, n_rows / 2)):
@@ -52,17 +53,17 @@ def refuse_target_in(table: Table, name: Hashable, labels: np.ndarray) -> None:
     rows = np.arange(0, len(labels), -(-len(labels) // 50))
     rows = rows[labels[rows].argsort()]
     some = table.block(rows)
-    coded = np.array([levels is not None for levels in table.levels], bool)
-    if coded.any():
-        some = np.where((some == cells.MISSING) & coded[:, None], np.nan, some)
-    changes, same_class = abs(np.diff(some)) > 0, np.diff(labels[rows]) == 0
+    if not table.numeric.all():
+        some = np.where((some == cells.MISSING) & ~table.numeric[:, None], np.nan, some)
+    before, after, same_class = some[:, :-1], some[:, 1:], np.diff(labels[rows]) == 0
+    changes = (before < after) | (before > after)  # a blank changes nothing
     suspect = ~changes[:, same_class].any(axis=1) & (changes.any(axis=1) | same_class.all())
-    for j, (own_name, suspected) in enumerate(zip(table.names, suspect.tolist(), strict=True)):
-        named = isinstance(name, str) and own_name == name
-        if (named or suspected) and _gives_away(table.numbered(j), labels, named):
+    named = flags(table.names, {name} if isinstance(name, str) else set())
+    for j in np.flatnonzero(named | suspect):
+        if _gives_away(table.numbered(j), labels, named[j]):
             raise ValueError(
-                f"X holds the target: column {own_name!r} gives the answer away. Drop it or, if it "
-                "really is a feature, name it in nominal= or numeric=."
+                f"X holds the target: column {table.names[j]!r} gives the answer away. Drop it or, "
+                "if it really is a feature, name it in nominal= or numeric=."
             )
 
 

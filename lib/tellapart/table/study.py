@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .cells import MISSING
-from .columns import Names, Table, as_table, named_columns
+from .columns import Names, Table, as_table, flags, named_columns
 from .frames import as_column, as_frame, from_other_library
 from .labels import as_labels, refuse_target_in
 from .roles import set_aside
@@ -89,7 +89,7 @@ def prepare(
     kept = _listed(frame, nominal) | _listed(frame, numeric)
     if named := groups is not None and np.ndim(groups) == 0:
         kept |= named_columns(frame.columns, [groups], "groups")
-    free = [j for j, name in enumerate(table.names) if name not in kept]
+    free = np.flatnonzero(~flags(table.names, kept)).tolist()
     y = np.zeros(n) if y is None else as_column(y, "y", X, n)
     classes, labels = as_labels(y, n)
     refuse_target_in(table.select(free), getattr(y, "name", None), labels)
