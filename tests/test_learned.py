@@ -78,9 +78,9 @@ def test_the_worth_of_a_row_by_hand():
 def test_a_numeric_column_by_hand():
     """The ranks are 1 to 5, and the sizes, with the ends pulled in, are 2 2 3 7 7."""
     scales = Scales(as_table([[1.0], [2], [3], [7], [1000]]))
-    codes, places = scales.encode(as_table([[-50], [2], [5], [1000], [np.nan]]))
-    ranks, sizes = (scales.measure(places, ruler).ravel() for ruler in scales.rulers)
-    assert codes.ravel().tolist() == [0, 1, 2, 4, 5]
+    encoded = scales.encode(as_table([[-50], [2], [5], [1000], [np.nan]]))
+    codes, _, ranks, sizes = map(np.ravel, encoded)
+    assert codes.tolist() == [0, 1, 2, 4, 5]
     assert_allclose(ranks, np.array([-2, -1, 0.5, 2, 0]) / np.sqrt(2))
     assert_allclose(sizes, np.array([-1, -1, 2, 4, 0]) / np.std([2, 2, 3, 7, 7]))
 
@@ -253,17 +253,17 @@ def test_with_nothing_to_learn_all_rows_vote():
 
 
 @pytest.mark.parametrize("n", [2, 7, 300, 2500])
-def test_places_and_heights_are_numpys_interpolation(n):
+def test_ranks_and_sizes_are_numpys_interpolation(n):
     rng = np.random.default_rng(n)
     X = np.column_stack([rng.normal(size=(n, 40)), np.arange(n) % 3 + 0.5])
     queries = np.vstack([X[:50], 3 * rng.normal(size=(50, 41))])
     scales = Scales(as_table(X))
-    places = scales.encode(as_table(queries)).numbers
-    steps, rank = np.arange(scales.rulers[0].shape[1]), scales.rulers[0]
+    encoded, steps = scales.encode(as_table(queries)), np.arange(scales.rulers[0].shape[1])
     for j, knots in enumerate(np.sort(X.T)[:, steps * (n - 1) // steps[-1]]):
-        assert_allclose(places[:, j], np.interp(queries[:, j], knots, steps), rtol=1e-14)
-        heights = np.interp(places[:, j], steps, rank[j])
-        assert_allclose(scales.measure(places, rank)[:, j], heights, atol=1e-14)
+        places = np.interp(queries[:, j], knots, steps)
+        assert encoded.knots[:, j].tolist() == places.astype(int).tolist()
+        for heights, ruler in zip([encoded.ranks, encoded.sizes], scales.rulers, strict=True):
+            assert_allclose(heights[:, j], np.interp(places, steps, ruler[j]), atol=1e-14)
 
 
 def test_numbers_too_small_to_divide_by_keep_their_order():

@@ -58,7 +58,9 @@ def nefs(
             _add(columns[j], rows, so_far)
         for column in columns:
             distances = _add(column, rows, so_far.copy())
-            queries, found, shares = _nearest(distances, rows, range(len(labels)), once, units, True, k=5)
+            queries, found, shares = _nearest(
+                distances, rows, range(len(labels)), once, units, True, k=5
+            )
             votes = np.bincount(queries * n_classes + labels[found], shares)
             sums.append(entr(votes).sum() / np.log(2))
         return np.array(sums)

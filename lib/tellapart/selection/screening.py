@@ -90,7 +90,7 @@ def _place(table: Table, numeric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers, step = np.flatnonzero(numeric), max(1, _CELLS // len(table))
     for start in range(0, len(numbers), step):
         block = numbers[start : start + step]
-        places[block], codes[block] = _rank(np.array([table.columns[j] for j in block]))
+        places[block], codes[block] = _rank(table.stack(block))
     for j in np.flatnonzero(~numeric):
         # Numbered by frequency, so that the levels' names do not matter.
         column = table.columns[j] - MISSING

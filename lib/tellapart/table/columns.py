@@ -50,6 +50,12 @@ class Table:
             return self.columns[:, rows]
         return np.array(self.take(rows).columns, float)
 
+    def stack(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Some numeric columns as one array [column, row]."""
+        if isinstance(self.columns, np.ndarray):
+            return np.ascontiguousarray(self.columns[positions])
+        return np.reshape([self.columns[j] for j in positions], (-1, len(self)))
+
     def select(self, positions: Sequence[int]) -> Self:
         if len(positions) == len(self.names) and sorted(positions) == list(positions):
             return self

@@ -9,11 +9,10 @@ import pandas as pd
 from scipy.linalg.lapack import dtrtri
 from scipy.special import expit, log_expit
 
-from ...search import Rows
 from ...threads import progress, spread
 from .gaps import profile
 from .sample import Sample
-from .scales import batches, in_parts
+from .scales import Encoded, batches, in_parts
 
 STEPS = 7  # of Newton's method
 MANY_VALUES = 100  # a column with more enters by its profiles, and not value by value
@@ -83,13 +82,13 @@ class Additive:
         self.weights = terms.T @ (back @ weights[1:]) if wide else weights[1:]
         return left_out.T @ as_scores
 
-    def scores(self, encoded: Rows) -> np.ndarray:
+    def scores(self, encoded: Encoded) -> np.ndarray:
         """[row, class]. The model's P(class) is in proportion to the prior times exp(score)."""
         parts = batches(len(encoded.codes), len(self.columns), at_least=16)
         sums = [(self._terms(encoded.take(rows)) - self._means) @ self.weights for rows in parts]
         return self.intercept + np.vstack(sums)
 
-    def effects(self, encoded: Rows) -> np.ndarray:
+    def effects(self, encoded: Encoded) -> np.ndarray:
         """What each column in use adds to one row's scores, beyond an average row's."""
         effects = np.zeros((len(self._scales.used), len(self._prior)))
         np.add.at(effects, self.columns, (self._terms(encoded) - self._means).T * self.weights)
@@ -115,12 +114,12 @@ class Additive:
             )
         yield from ((i, f"log lift of {c}", next(weights)) for i in self._many for c in classes)
 
-    def _terms(self, encoded: Rows, profiles: np.ndarray | None = None) -> np.ndarray:
+    def _terms(self, encoded: Encoded, profiles: np.ndarray | None = None) -> np.ndarray:
         """[row, term]. A term's scale says how large an effect is expected of it."""
         scales, (columns, values, paired) = self._scales, self._flags
         codes = encoded.codes.take(columns, axis=1)
         flags = ((codes == values) * 1.0 - (paired & (codes == 0))) / np.sqrt(1 + paired)
-        rank, size = (scales.measure(encoded.numbers, r)[:, self._curves] for r in scales.rulers)
+        rank, size = encoded.ranks.take(self._curves, 1), encoded.sizes.take(self._curves, 1)
         if profiles is None:
             profiles = self._profiles[encoded.codes[:, self._many] + scales.firsts[self._many]]
         lifts = np.log(profiles / self._prior).reshape(len(codes), -1)

@@ -11,10 +11,10 @@ from ...search import Cost, Index, Rows
 from ...statistics import Statistics
 from ...table import MAX_LEVELS, Table
 from ..base import Distance
-from .gaps import GAPS, LeftOut, leave_out, profile, relevance, tables
+from .gaps import GAPS, LeftOut, between, leave_out, profile, relevance, tables
 from .likelihood import Likelihood, Pairs, descend
 from .sample import Sample, without_copies
-from .scales import Scales
+from .scales import Encoded, Scales, batches
 from .threads import one_blas_thread
 
 MAX_QUERIES = 3_000
@@ -175,15 +175,17 @@ class Learned(Distance):
             kind[len(kind) - len(own) :] = own  # the numeric columns come last
         self._weights[self._large, 0] = 0
 
-    def _positions(self, places: np.ndarray) -> np.ndarray:
+    def _positions(self, encoded: Encoded) -> np.ndarray:
         """Numbers whose gaps are the weighted rank and size gaps, as both rise with the value."""
-        weights = (self._relevance[:, None] * self._weights)[self._scales.n_nominal :, 2:]
-        rank, size = self._scales.rulers
-        return self._scales.measure(places, weights[:, :1] * rank + weights[:, 1:] * size)
+        rank, size = (self._relevance * self._weights.T[2:])[:, self._scales.n_nominal :].copy()
+        positions = rank * encoded.ranks
+        for rows in batches(*positions.shape):
+            positions[rows] += size * encoded.sizes[rows]
+        return positions
 
-    def _place(self, encoded: Rows) -> Rows:
+    def _place(self, encoded: Encoded) -> Rows:
         """Encoded rows, for the search. A large column's profiles are numbers, and not a table."""
-        codes, positions = encoded.codes, self._positions(encoded.numbers)
+        codes, positions = encoded.codes, self._positions(encoded)
         if not self._large.any():
             return Rows(codes, positions)
         profiles = self._profiles[(codes[:, self._large] + self._scales.firsts[self._large])]
@@ -192,14 +194,14 @@ class Learned(Distance):
 
     def _pairs(self, sample: Sample, queries: np.ndarray, left_out: LeftOut) -> Pairs:
         """Pair each query with its neighbours in other units, under the present weights."""
-        scales, (codes, places), units = self._scales, sample.rows, left_out.units
+        scales, codes, units = self._scales, sample.rows.codes, left_out.units
         # Each query has its own line in every table. One more table puts its own unit far away.
         weights = self._weights[scales.owners].T
         costs = weights[0] * left_out.mismatch + weights[1] * left_out.profile
         spans = zip(scales.firsts.tolist(), scales.sizes.tolist(), strict=True)
         own_unit = _FAR * (units[queries, None] == np.arange(units.max() + 1))
         cost = Cost([*(costs[:, first : first + size] for first, size in spans), own_unit])
-        rows = Rows(np.column_stack([codes, units.astype(np.int32)]), self._positions(places))
+        rows = Rows(np.column_stack([codes, units.astype(np.int32)]), self._positions(sample.rows))
         lines = np.arange(len(queries), dtype=np.int32)[:, None].repeat(len(cost.tables), axis=1)
         index = Index(rows, cost.sizes, sample.labels, len(self.prior_))
         asked = Rows(lines, rows.numbers[queries])
@@ -210,16 +212,7 @@ class Learned(Distance):
         last = found.queries[kept[: MAX_GAPS // (len(scales.used) + len(scales.numeric)) + 1][-1]]
         kept = kept[found.queries[kept] <= last]
         asking, voters = found.queries[kept], found.rows[kept]
-        cells = codes.take(voters, axis=0) + scales.firsts
-        cells += (asking * len(scales.owners))[:, None]
-        gaps = [left_out.mismatch.take(cells), left_out.profile.take(cells)]
+        gaps = between(sample, left_out, queries, asking, voters)
         gaps[0][:, self._large] = 0
-        both, where = pd.factorize(np.append(queries, voters))
-        relevances = left_out.relevance[:, scales.n_nominal :].take(asking, axis=0)
-        for ruler in scales.rulers:
-            heights = scales.measure(places[where], ruler)
-            gap = heights.take(both[len(queries) :], axis=0)
-            gap -= heights.take(both[asking], axis=0)
-            gaps.append(np.multiply(np.abs(gap, out=gap), relevances, out=gap))
         answers = sample.labels[queries[: last + 1]]
         return Pairs(asking, gaps, found.shares[kept], sample.labels[voters], answers)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...statistics.packing import starts
 from .sample import Sample
-from .scales import Scales
+from .scales import Scales, batches, in_parts
 
 GAPS = ["mismatch", "profile", "rank", "size"]
 PRIOR_ROWS = 2  # imagined rows, spread like the classes, that every value starts with
@@ -85,3 +85,26 @@ def leave_out(sample: Sample, queries: np.ndarray) -> LeftOut:
     weights, kind = relevance(sample, rows * squares)[unit], kinds(scales)
     by_slot = spread(weights)
     return LeftOut(weights, by_slot * (kind != spread(kind[slots])), by_slot * apart, units)
+
+
+def between(
+    sample: Sample, left_out: LeftOut, queries: np.ndarray, asking: np.ndarray, voters: np.ndarray
+) -> list[np.ndarray]:
+    """The four `GAPS` [pair, column] from ``queries[asking]`` to the voters, times the relevance."""
+    scales, rows = sample.scales, sample.rows
+    gaps = [np.empty((len(asking), part.shape[1])) for part in [rows.codes] * 2 + [rows.ranks] * 2]
+
+    def fill(pairs: slice) -> None:
+        query, voter = asking[pairs], voters[pairs]
+        cells = sample.slots(voter)
+        cells += (query * len(scales.owners))[:, None]
+        for costs, gap in zip([left_out.mismatch, left_out.profile], gaps[:2], strict=True):
+            costs.take(cells, out=gap[pairs], mode="clip")  # any other mode writes to a copy first
+        relevances = left_out.relevance[query, scales.n_nominal :]
+        for heights, gap in zip([rows.ranks, rows.sizes], gaps[2:], strict=True):
+            apart = heights.take(voter, axis=0)
+            apart -= heights.take(queries[query], axis=0)
+            np.multiply(np.abs(apart, out=apart), relevances, out=gap[pairs])
+
+    in_parts(fill, batches(*gaps[0].shape), gaps[0].size)
+    return gaps

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
-from ...search import Rows
 from ...table import digest
-from .scales import Scales, batches
+from .scales import KNOTS, Encoded, Scales, batches
 
 
 class Sample:
     """Encoded training rows, their classes and units, and the counts [slot, class] of the codes."""
 
     def __init__(
-        self, scales: Scales, rows: Rows, labels: np.ndarray, units: np.ndarray, n_classes: int
+        self, scales: Scales, rows: Encoded, labels: np.ndarray, units: np.ndarray, n_classes: int
     ) -> None:
         self.scales, self.rows, self.labels = scales, rows, labels
         self.units = pd.factorize(units)[0]
@@ -63,17 +62,17 @@ class Sample:
     @cached_property
     def _lots(self) -> tuple[np.ndarray, np.ndarray]:
         """For each row, a hash of how common its values are, and one of the values themselves."""
-        (codes, places), content = self.rows, np.empty(len(self.labels), np.uint64)
+        (codes, knots, ranks, _), content = self.rows, np.empty(len(self.labels), np.uint64)
         hashes = hash_array(self.counts.T.ravel())  # class by class
+        of_knot = hash_array(np.arange(KNOTS + 1))
         for rows in batches(*codes.shape):
             cells = self.slots(rows) + self.labels[rows, None] * len(self.counts)
             content[rows] = hashes.take(cells).sum(axis=1)
-            knots = hash_array(places[rows].astype(np.int64).ravel())
-            content[rows] += knots.reshape(places[rows].shape).sum(axis=1)
+            content[rows] += of_knot.take(knots[rows]).sum(axis=1)
         of_unit = np.zeros(self.units.max() + 1, np.uint64)
         np.add.at(of_unit, self.units, hash_array(content))
         content += of_unit[self.units]
-        identities = digest([content.view(np.int64), self.labels, codes.T, places.T])
+        identities = digest([content.view(np.int64), self.labels, codes.T, ranks.T])
         # Equal rows are numbered, so that a common row is drawn in proportion.
         return hash_array(content + _number_repeats(identities).astype(np.uint64)), identities
 

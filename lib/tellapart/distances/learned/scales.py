@@ -1,14 +1,12 @@
 """The columns that vary, as codes and as places on two rulers. The classes play no part here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba import uint64
 
 from ...compiling import lean
-from ...search import Rows
 from ...statistics.packing import starts
 from ...table import MISSING, Table
 from ...threads import spread
@@ -16,11 +14,23 @@ from ...threads import spread
 BINS, FEW_VALUES, KNOTS = 10, 20, 1_000
 
 
+class Encoded(NamedTuple):
+    """Rows as `Scales` sees them. A missing number stands at the median."""
+
+    codes: np.ndarray  # [row, column in use]
+    knots: np.ndarray  # [row, numeric column]: the last knot that is not above the number
+    ranks: np.ndarray  # likewise
+    sizes: np.ndarray
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(*(part[rows] for part in self))
+
+
 class Scales:
     """How a table's cells become codes, and its numbers ranks and sizes.
 
-    A nominal column has a code for each value, missing too. A number has the code of its bin, and
-    a *place* among the column's knots, which are evenly spaced in its sorted training values.
+    A nominal column has a code for each value, missing too. A number has the code of its bin. Its
+    rank and size are interpolated between *knots*, evenly spaced in the sorted training values.
     Each column has one more code, its last, for a value that training never showed.
 
     Attributes
@@ -36,13 +46,12 @@ class Scales:
     def __init__(self, table: Table) -> None:
         self._seen = {
             j: seen
-            for j, (levels, column) in enumerate(zip(table.levels, table.columns, strict=True))
-            if levels is not None and len(seen := np.bincount(column - MISSING).nonzero()[0]) > 1
+            for j in np.flatnonzero(~table.numeric).tolist()
+            if len(seen := np.bincount(table.columns[j] - MISSING).nonzero()[0]) > 1
         }
-        numeric = np.flatnonzero([levels is None for levels in table.levels])
+        numeric = np.flatnonzero(table.numeric)
         parts = [numeric[part] for part in batches(len(numeric), len(table))] or [numeric]
-        columns, n = [[table.columns[j] for j in part] for part in parts], len(table)
-        drawn = in_parts(partial(_draw, n=n), columns, n * len(numeric))
+        drawn = in_parts(lambda part: _draw(table.stack(part)), parts, len(table) * len(numeric))
         varies, self._knots, self._bins, self._medians, blanks, *rulers = map(
             np.concatenate, zip(*drawn, strict=True)
         )
@@ -54,32 +63,24 @@ class Scales:
         self.firsts = starts(self.sizes + 1)
         self.owners = np.arange(len(self.used)).repeat(self.sizes + 1)
 
-    def encode(self, table: Table) -> Rows:
-        """Each row's codes, and its numbers' places. A missing number stands at the median."""
-        codes = np.empty((len(table), len(self.used)), np.int32)
-        places = np.empty((len(table), len(self.numeric)))
+    def encode(self, table: Table) -> Encoded:
+        codes, shape = (
+            np.empty((len(table), len(self.used)), np.int32),
+            (len(table), len(self.numeric)),
+        )
+        encoded = Encoded(codes, np.empty(shape, np.int16), np.empty(shape), np.empty(shape))
         for i, (j, seen) in enumerate(self._seen.items()):
             code_of = np.full(seen[-1] + 2, len(seen), np.int32)
             code_of[seen] = np.arange(len(seen))
             codes[:, i] = code_of.take(table.columns[j] - MISSING, mode="clip")
 
         def locate(own: slice) -> None:
-            numbers = np.array([table.columns[j] for j in self.numeric[own]])
-            found = np.empty(numbers.shape)
-            _find_places(numbers, self._knots[own], found)
-            np.copyto(found, self._medians[own, None], where=(blank := np.isnan(numbers)))
-            bins = np.take_along_axis(self._bins[own], np.ceil(found - 0.5).astype(np.intp), 1)
-            places.T[own] = found
-            codes.T[self.n_nominal :][own] = np.where(blank, self.n_bins[own, None], bins)
+            scales = self._knots, self._medians, self._bins, *self.rulers
+            numbers, room = table.stack(self.numeric[own]), np.empty(256, np.int64)
+            _locate(numbers, own.start, *scales, *encoded, room)
 
-        in_parts(locate, batches(len(self.numeric), len(table), at_least=8), places.size)
-        return Rows(codes, places)
-
-    def measure(self, places: np.ndarray, ruler: np.ndarray) -> np.ndarray:
-        """Read a ruler [numeric column, knot] at these places [row, numeric column]."""
-        heights = np.empty(places.shape)
-        _read(np.ascontiguousarray(ruler), np.ascontiguousarray(places), heights)
-        return heights
+        in_parts(locate, batches(len(self.numeric), len(table), at_least=8), encoded.ranks.size)
+        return encoded
 
     def examples(self, i: int, levels: Any) -> tuple[list[Any], np.ndarray]:
         """A value for each code of the i-th column in use and, for numbers, its [rank, size]."""
@@ -94,9 +95,9 @@ class Scales:
         return knots[shown].tolist(), np.array([np.append(r[k], 0)[shown] for r in self.rulers])
 
 
-def _draw(columns: list[np.ndarray], n: int) -> list[np.ndarray]:
+def _draw(columns: np.ndarray) -> list[np.ndarray]:
     """Which vary; and of those the knots, their bins, the median's, any blanks and both rulers."""
-    ordered = np.sort(np.reshape(columns, (-1, n)))
+    ordered, n = np.sort(columns), columns.shape[1]
     varies = (ordered[:, 0] != ordered[:, -1]) & ~np.isnan(ordered[:, 0])
     ordered, rows = ordered[varies], np.arange(n)
     known = n - np.isnan(ordered).sum(axis=1, keepdims=True)
@@ -126,31 +127,50 @@ def _draw(columns: list[np.ndarray], n: int) -> list[np.ndarray]:
 
 
 @lean
-def _find_places(numbers: np.ndarray, knots: np.ndarray, places: np.ndarray) -> None:
-    """``np.interp(numbers[j], knots[j], [0, 1, ...])`` for every j, in one call."""
-    last = knots.shape[1] - 1
-    for j in range(len(numbers)):
-        for row in range(numbers.shape[1]):
-            x, below, left = numbers[j, row], 0, last + 1
+def _locate(
+    numbers: np.ndarray,
+    first: int,
+    knots: np.ndarray,
+    medians: np.ndarray,
+    bins: np.ndarray,
+    rank: np.ndarray,
+    size: np.ndarray,
+    codes: np.ndarray,
+    passed: np.ndarray,
+    ranks: np.ndarray,
+    sizes: np.ndarray,
+    below: np.ndarray,
+) -> None:
+    """Encode numbers [column, row], which are the numeric columns from the `first` on.
+
+    Ranks and sizes are as `np.interp` gives them. As many rows search the knots side by side as
+    there is room for in `below`.
+    """
+    last, n_nominal = knots.shape[1] - 1, codes.shape[1] - len(knots)
+    for start in range(0, numbers.shape[1], len(below)):
+        width = min(len(below), numbers.shape[1] - start)
+        for i in range(len(numbers)):
+            j, left = uint64(first + i), last + 1
+            for lane in range(width):
+                below[lane] = 0
             while left > 1:  # a binary search with no branches
                 half = left >> 1
-                below += half * (knots[j, uint64(below + half)] <= x)
+                for lane in range(width):
+                    x = numbers[i, uint64(start + lane)]
+                    below[lane] += half * (knots[j, uint64(below[lane] + half)] <= x)
                 left -= half
-            low, high = knots[j, uint64(below)], knots[j, uint64(min(below + 1, last))]
-            share = 1 / (high - low) * (x - low) if low < x < high else 0.0
-            places[j, row] = below + (share if share < 1 else 1.0)
-
-
-@lean
-def _read(ruler: np.ndarray, places: np.ndarray, heights: np.ndarray) -> None:
-    """`Scales.measure`, for 64 columns at a time, so that their rulers stay in the cache."""
-    for first in range(0, len(ruler), 64):
-        for row in range(len(places)):
-            for j in range(uint64(first), uint64(min(first + 64, len(ruler)))):
-                below = int(places[row, j])
-                low = ruler[j, uint64(below)]
-                high = ruler[j, uint64(min(below + 1, ruler.shape[1] - 1))]
-                heights[row, j] = low + (high - low) * (places[row, j] - below)
+            for lane in range(width):
+                row = uint64(start + lane)
+                x = numbers[i, row]
+                knot = below[lane] if x == x else medians[j]
+                a, b = uint64(knot), uint64(min(knot + 1, last))
+                low, high = knots[j, a], knots[j, b]
+                share = 1 / (high - low) * (x - low) if low < x < high else 0.0
+                share = share if share < 1 else 1.0
+                code = bins[j, b if share > 0.5 else a] if x == x else bins[j, last] + 1
+                codes[row, uint64(n_nominal + first + i)], passed[row, j] = code, knot
+                ranks[row, j] = rank[j, a] + (rank[j, b] - rank[j, a]) * share
+                sizes[row, j] = size[j, a] + (size[j, b] - size[j, a]) * share
 
 
 def batches(n: int, width: int, at_least: int = 1) -> Iterator[slice]:
