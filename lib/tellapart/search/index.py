@@ -14,7 +14,7 @@ from ..threads import LITTLE_WORK, spread
 from .kernels import WIDTH
 from .lanes import Queries, Stored, measure_all
 from .neighbours import TIE_TOLERANCE, Neighbours, quick_argsort, sort_candidates
-from .screen import candidates, is_sorted
+from .screen import candidates, is_short
 
 _BATCH = 512  # queries that a thread takes at a time
 _WORK_PER_QUERY = 30_000  # to sort and count its candidates, in look-ups
@@ -82,16 +82,19 @@ class Index:
     def __init__(self, rows: Rows, sizes: np.ndarray, labels: np.ndarray, n_classes: int) -> None:
         self.n_rows, self.n_classes = len(labels), n_classes
         packed = pack(rows.codes, sizes)
-        self._in_order = is_sorted(*rows)
-        self._members, self._firsts = _group_duplicates(packed.codes, rows.numbers, labels)
-        self._sizes = np.concatenate([self._firsts[1:], [self.n_rows]]) - self._firsts
-        examples = self._members[self._firsts]
-        self._labels = labels[examples]
-        codes = np.ascontiguousarray(packed.codes, np.int32).take(examples, axis=0)
         group_starts = np.concatenate([[0], packed.sizes.cumsum()])
-        codes += group_starts[:-1].astype(np.int32)
-        numbers = rows.numbers.take(examples, axis=0)
-        self._stored = Stored(codes.view(np.uint32), numbers, group_starts, *packed[2:], sizes)
+        codes = np.add(packed.codes, group_starts[:-1], dtype=np.int32, order="C").view(np.uint32)
+        numbers = np.ascontiguousarray(rows.numbers)
+        # Among many rows of a few numbers, the first number's gap alone rules out most.
+        in_order = len(codes) > 2_000 and not codes.size and 0 < numbers.shape[1] <= 5
+        self._members = self._firsts = np.arange(self.n_rows)
+        if not is_short(codes):
+            self._members, self._firsts = _group_duplicates(codes, numbers, labels, in_order)
+            examples = self._members[self._firsts]
+            codes, numbers, labels = (each.take(examples, 0) for each in (codes, numbers, labels))
+        self._sizes = np.concatenate([self._firsts[1:], [self.n_rows]]) - self._firsts
+        self._labels = labels
+        self._stored = Stored(codes, numbers, group_starts, *packed[2:], sizes, in_order)
 
     def votes(
         self,
@@ -120,12 +123,14 @@ class Index:
         """The distances and positions of exactly k rows; of tied rows, the earliest."""
 
         def first_k(found: Neighbours) -> tuple[np.ndarray, np.ndarray]:
-            query, rows, distances, _ = self._voters(found, k, most=k)
-            new_distance = np.diff(distances, prepend=0) > distances * TIE_TOLERANCE
-            ranks = new_distance.cumsum() + query  # never falls, and is equal only within a tie
+            sizes = np.minimum(found.sizes, k) * (found.shares(min(k, self.n_rows)) > 0)
+            (cells, rows), distances = self._rows_of(found.groups, sizes), found.distances
+            further = np.ones(distances.shape, bool)
+            further[:, 1:] = distances[:, :-1] < distances[:, 1:] * (1 - TIE_TOLERANCE)
+            ranks = further.cumsum().take(cells)  # never falls, and is equal only within a tie
             order = np.argsort(ranks * self.n_rows + rows, kind="stable")  # nearly sorted
-            kept = order[starts(np.bincount(query))[:, None] + np.arange(k)]
-            return distances[kept], rows[kept]
+            kept = order.take(starts(sizes.sum(axis=1))[:, None] + np.arange(k))
+            return distances.take(cells.take(kept)), rows.take(kept)
 
         queries, back = self._side_by_side(queries)
         distances, rows = zip(*self._search(queries, cost, k, first_k, n_jobs), strict=True)
@@ -156,7 +161,7 @@ class Index:
 
     def _side_by_side(self, queries: Rows) -> tuple[Rows, np.ndarray | slice]:
         """The queries in the rows' order, if any, so that a batch needs few; and the way back."""
-        if not self._in_order:
+        if not self._stored.in_order:
             return queries, slice(None)
         order = queries.numbers[:, 0].argsort()
         return queries.take(order), order.argsort()
@@ -186,21 +191,24 @@ class Index:
     def _voters(self, found: Neighbours, k: int, most: int) -> Voters:
         """The first `most` rows of each group that votes."""
         shares = found.shares(min(k, self.n_rows))
-        voting = shares.nonzero()
-        sizes = found.sizes[voting].clip(max=most)
-        each = tuple(axis.repeat(sizes) for axis in voting)
-        within = np.arange(sizes.sum()) - starts(sizes).repeat(sizes)
-        rows = self._members[self._firsts[found.groups[each]] + within]
-        stands_for = (found.sizes[voting] / sizes).repeat(sizes)
-        return Voters(each[0], rows, found.distances[each], shares[each] * stands_for)
+        sizes = np.minimum(found.sizes, most) * (shares > 0)
+        cells, rows = self._rows_of(found.groups, sizes)
+        shares = shares.take(cells) * (found.sizes.take(cells) / sizes.take(cells))
+        return Voters(cells // sizes.shape[1], rows, found.distances.take(cells), shares)
+
+    def _rows_of(self, groups: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """So many first rows of each group [query, candidate]: their flat cells, and positions."""
+        cells = np.arange(sizes.size).repeat(sizes := sizes.ravel())
+        shifts = self._firsts.take(groups.ravel()) - starts(sizes)
+        return cells, self._members.take(shifts.take(cells) + np.arange(len(cells)))
 
 
 def _group_duplicates(
-    codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray
+    codes: np.ndarray, numbers: np.ndarray, labels: np.ndarray, by_first_number: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """An order of the rows with identical ones together, and where each such group starts."""
     order = quick_argsort(digests := digest([labels, codes.T, numbers.view(np.int64).T]))
-    if is_sorted(codes, numbers):
+    if by_first_number:
         order = order[numbers[order, 0].argsort(kind="stable")]
     # The digest only brings rows together; their values decide.
     digests, new = digests[order], np.ones(len(labels), bool)
@@ -217,5 +225,4 @@ def _flatten(queries: Rows, cost: Cost) -> Queries:
     firsts = np.ascontiguousarray(queries.codes * cost.sizes + starts(cells))
     layers = [cost.tables] if cost.divisors is None else [cost.tables, cost.divisors]
     tables = np.concatenate([np.empty(0), *chain(*layers)], axis=None).reshape(len(layers), -1)
-    in_bytes = tables.max(initial=0) * len(cells) < 255 and (tables == tables.round()).all()
-    return Queries(firsts, queries.numbers, tables, bool(cost.squared), in_bytes)
+    return Queries(firsts, queries.numbers, tables, bool(cost.squared))

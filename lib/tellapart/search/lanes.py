@@ -22,6 +22,7 @@ class Stored(NamedTuple):
     parts: np.ndarray
     part_starts: np.ndarray
     sizes: np.ndarray  # values per attribute
+    in_order: bool = False  # of their first number
 
 
 class Queries(NamedTuple):
@@ -31,7 +32,6 @@ class Queries(NamedTuple):
     numbers: np.ndarray
     tables: np.ndarray  # layer 0 is summed, and divided by the sum of layer 1 if there is one
     squared: bool
-    in_bytes: bool  # every sum of costs is a whole number below 255
 
 
 class Lanes:
@@ -46,7 +46,7 @@ class Lanes:
         self.terms = stored.codes, stored.numbers, self.costs, self.points, queries.squared
 
     def fill(self, start: int, stop: int) -> None:
-        (*_, parts, part_starts, sizes), (starts, numbers, tables, *_) = self.stored, self.queries
+        (*_, parts, part_starts, sizes, _), (starts, numbers, tables, _) = self.stored, self.queries
         own = slice(start, min(start + WIDTH, stop))
         kernels.fill_lanes(tables, starts[own], sizes, parts, part_starts, self.plain, self.costs)
         if len(self.points):
@@ -69,7 +69,7 @@ def measure_all(
 
 def _panels(stored: Stored, queries: Queries) -> Iterator[tuple[Stored, Queries]]:
     """A wide table as several narrow ones, whose sums add up and whose costs fit in the cache."""
-    codes, numbers, values, parts, part_starts, sizes = stored
+    codes, numbers, values, parts, part_starts, sizes, _ = stored
     width = max(codes.shape[1], numbers.shape[1])
     if width <= _PANEL or len(queries.tables) > 1:  # a ratio's parts do not add up
         yield stored, queries

@@ -1,9 +1,9 @@
 """The candidates for each query's nearest rows.
 
-Queries are *screened* against the rows with rough 16-bit costs, keeping only the least distance in
-each chunk of rows and in each bucket of chunks. The k-th least bucket bounds the k-th neighbour's
-distance, so only the few chunks within that bound are *measured* in float64. Rounding can add a
-candidate but never lose one.
+Queries are *screened* against the rows with rough 16-bit costs, noting the least distance or two
+in each chunk of rows, and the least in each bucket of chunks. The k-th least bucket bounds the k-th
+neighbour's distance, so only the few chunks within that bound are *measured* in float64. Rounding
+can add a candidate but never lose one.
 """
 
 from collections.abc import Iterator
@@ -20,12 +20,12 @@ from .lanes import Lanes, Queries, Stored, aligned, measure_all
 MAX_CANDIDATES = 2**20  # held at once, which bounds memory when every row ties
 _EPSILON = float(np.finfo(np.float32).eps)
 _ROUGHNESS = 2**-8  # the relative error of a float32 that is rounded to its upper 16 bits
-_FEW_ROWS = 250  # too few to gain by a screen
+_FEW_ROWS = 250
 
 
-def is_sorted(codes: np.ndarray, numbers: np.ndarray) -> bool:
-    """Whether such rows are stored in order of their first number: many rows of a few numbers."""
-    return len(codes) > 2_000 and not codes.size and 0 < numbers.shape[1] <= 5
+def is_short(rows: np.ndarray) -> bool:
+    """Whether these are too few rows to gain by a screen, or by merging duplicates."""
+    return len(rows) <= _FEW_ROWS
 
 
 def candidates(
@@ -36,10 +36,10 @@ def candidates(
     They come for as many queries at a time as fit in `MAX_CANDIDATES`.
     """
     n, terms = len(stored.codes), stored.codes.shape[1] + stored.numbers.shape[1]
-    if n <= _FEW_ROWS or terms > 2 * n + 200:  # a short table, or a very wide one
+    if is_short(stored.codes) or terms > 2 * n + 200:  # or very wide
         yield _unscreened(stored, queries, start, stop, min(k, n))
         return
-    in_order = is_sorted(stored.codes, stored.numbers) and not (
+    in_order = stored.in_order and not (
         np.isnan(stored.numbers[-1, 0]) or np.isnan(queries.numbers[start:stop, 0]).any()
     )
     screen = (_Window if in_order else _Screen)(stored, queries, k)
@@ -70,6 +70,12 @@ def _unscreened(
     return sums.take(cells), rows, np.bincount(query)
 
 
+def _sums_fit_bytes(queries: Queries) -> bool:
+    """Whether every sum of costs is a whole number below 255."""
+    costs, attributes = queries.tables, queries.starts.shape[1]
+    return costs.max() * attributes < 255 and bool((costs == costs.round()).all())
+
+
 class _Chunks(NamedTuple):
     """What a screen notes about each chunk of rows, as [chunk, lane]."""
 
@@ -95,10 +101,11 @@ class _Screen(Lanes):
         self.slack = 1 + layers * (1.02 * _ROUGHNESS * (groups > 0) + (self.n_terms + 2) * _EPSILON)
         many = stored.codes.size >= FEW_CELLS  # or a second screen is not worth its compiling
         self._lay_out(in_steps=layers == 1 and groups == self.n_terms < 128 and many)
+        self.in_bytes = self.in_steps and _sums_fit_bytes(queries)
 
     def run(self) -> None:
         """Screen in whole steps, which add twice as fast, for as long as that is as precise."""
-        (codes, _, group_starts, *_), in_bytes = self.stored, self.queries.in_bytes
+        (codes, _, group_starts, *_), in_bytes = self.stored, self.in_bytes
         if self.in_steps:
             whole = self.rough.view(np.uint8 if in_bytes else np.uint16).reshape(-1, WIDTH)
             own = self.costs, self.steps, whole[: group_starts[-1]]

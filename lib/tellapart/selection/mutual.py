@@ -44,7 +44,7 @@ def information(codes: np.ndarray, sizes: np.ndarray, other: np.ndarray) -> np.n
     """Each column's mutual information with one other column of codes, in bits."""
     size = int(other.max()) + 1
     if size * sizes.sum() <= _CELLS:
-        return information_gains(count(codes, sizes, other, size), sizes)
+        return information_gains(count(codes, sizes, other, size), sizes, [size])[:, 0]
     if (half := len(sizes) // 2) and size * sizes.min() <= 10 * len(other):
         parts = slice(half), slice(half, None)
         return np.concatenate([information(codes[:, p], sizes[p], other) for p in parts])

@@ -1,7 +1,7 @@
 """Contingency tables and the entropies made from them, in bits."""
 
 import numpy as np
-from scipy.special import entr, xlogy
+from scipy.special import entr
 
 from tellapart.compiling import compiled
 
@@ -66,22 +66,16 @@ def entropies(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.add.reduceat(entr(shares), starts(sizes)) / np.log(2)
 
 
-def information_gains(
-    counts: np.ndarray, sizes: np.ndarray, other_sizes: np.ndarray | None = None
-) -> np.ndarray:
-    """Mutual information in each of `count`'s stacked tables (equations 3.3 and 3.9).
+def information_gains(counts: np.ndarray, sizes: np.ndarray, other_sizes: list[int]) -> np.ndarray:
+    """Mutual information [attribute, other] in `count`'s tables, set side by side (3.3 and 3.9).
 
-    With `other_sizes`, several other columns stand side by side, and it is [attribute, other].
     Summed as p log(p / expected p), which is exactly 0 for independent columns.
     """
-    if other_sizes is None:
-        return information_gains(counts, sizes, np.array(counts.shape[1:]))[:, 0]
     own, other = counts[:, : other_sizes[0]].sum(axis=1), counts[: sizes[0]].sum(axis=0)
     n = own[: sizes[0]].sum()
-    terms = np.outer(own, other).clip(1)  # n times the expected counts; 0 only where none is seen
-    xlogy(counts, np.divide(counts * n, terms, out=terms), out=terms)
-    sums = np.add.reduceat(np.add.reduceat(terms, starts(other_sizes), axis=1), starts(sizes))
-    return sums.clip(0) / (n * np.log(2))
+    terms = counts * np.log2(np.maximum(counts * n, 1) / np.maximum(np.outer(own, other), 1))
+    by_other = np.add.reduceat(terms, starts(np.array(other_sizes)), axis=1)
+    return np.maximum(np.add.reduceat(by_other, starts(sizes)), 0) / n
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

@@ -72,7 +72,7 @@ class Statistics:
     @cached_property
     def gains(self) -> np.ndarray:
         """Each attribute's information about the class (equation 3.9)."""
-        return information_gains(self._stacked_class_counts, self.sizes)
+        return information_gains(self._stacked_class_counts, self.sizes, [len(self.classes)])[:, 0]
 
     @cached_property
     def gain_ratios(self) -> np.ndarray:
@@ -82,22 +82,21 @@ class Statistics:
     @cached_property
     def symmetric_uncertainty(self) -> np.ndarray:
         """SU [attribute, attribute] (equation 3.4); 0 between constants."""
-        gains = information_gains(np.hstack(self.pair_counts), self.sizes, self.sizes).T
+        gains = information_gains(np.hstack(self.pair_counts), self.sizes, self.sizes.tolist()).T
         return ratio(2 * gains, self.entropies[:, None] + self.entropies)
 
     def context(self, sigma: float) -> np.ndarray:
         """Whether attribute j is in attribute i's context, [i, j] (equations 3.5 and 3.6)."""
         if not 0 <= sigma <= 1:
             raise ValueError(f"sigma must lie between 0 and 1, not {sigma}.")
-        others = ~np.eye(len(self.sizes), dtype=bool)
         if sigma == 0:
-            return others
+            return self._others.copy()
         su, mean = self._su_with_others
-        return others & (su >= sigma * mean * (1 - 1e-9))  # equal SUs survive a rounded mean
+        return self._others & (su >= sigma * mean * (1 - 1e-9))  # equal SUs survive rounding
 
     def cpds(self, i: int) -> np.ndarray:
         """P(stacked value | attribute i's value), with an unseen value last (equation 2.6)."""
-        counts = np.zeros((len(self._owners), self.sizes[i] + 1))
+        counts = np.zeros((len(self._owners), self.sizes[i] + 1), order="F")
         counts[:, :-1] = self.pair_counts[i]
         totals = counts[: self.sizes[0]].sum(axis=0)
         return (counts + 1) / (totals + self.sizes[self._owners, None])
@@ -110,22 +109,28 @@ class Statistics:
         tables = []
         for i, (cpds, logs) in enumerate(self._cpds_and_logs):
             # cross[a, b] is the weighted sum of P(v|a) log P(v|b), so KL is cross[a, a] less that.
-            cross = (weights[..., i, None, :].take(self._owners, axis=-1) * cpds.T) @ logs
+            weighted = weights[..., i, None, :].take(self._owners, axis=-1) * cpds
+            cross = (weighted.reshape(-1, len(logs)) @ logs).reshape(*weighted.shape[:-1], -1)
             own = cross.diagonal(axis1=-2, axis2=-1)[..., None]
             kl = own - cross[..., :-1]
             tables.append(np.where(kl > 1e-12 * abs(own), kl, 0))  # equal CPDs give exactly 0
         return tables
 
     @cached_property
+    def _others(self) -> np.ndarray:
+        return ~np.eye(len(self.sizes), dtype=bool)
+
+    @cached_property
     def _su_with_others(self) -> tuple[np.ndarray, np.ndarray]:
         """SU with 0 on the diagonal, and each attribute's mean SU with the others."""
-        su = self.symmetric_uncertainty * (1 - np.eye(len(self.sizes)))
+        su = self.symmetric_uncertainty * self._others
         return su, su.sum(axis=1, keepdims=True) / max(len(su) - 1, 1)
 
     @cached_property
     def _cpds_and_logs(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """The logarithms are of ratios to the first CPD, which cancels in KL and saves digits."""
-        return [(p, np.log2(p / p[:, :1])) for p in map(self.cpds, range(len(self.sizes)))]
+        cpds = (self.cpds(i).T for i in range(len(self.sizes)))
+        return [(p, np.log2(p / p[0]).T) for p in cpds]
 
     @cached_property
     def _owners(self) -> np.ndarray:

@@ -95,7 +95,9 @@ class _StackedKL(Distance):
         self._tables = summed(counted, contexts[distinct])
 
     def _training_rows(self, statistics: Statistics) -> Rows:
-        return super().embed(statistics.table)
+        if statistics is not self._counted:
+            return super().embed(statistics.table)
+        return self._rows(statistics.table, statistics.codes.view())  # whose tables may be taller
 
     def embed(self, table: Table) -> Rows:
         firsts = np.outer(range(len(self._weighted)), self.encoder_.sizes + 1).astype(np.int32)

@@ -72,7 +72,7 @@ class Sample:
         of_unit = np.zeros(self.units.max() + 1, np.uint64)
         np.add.at(of_unit, self.units, hash_array(content))
         content += of_unit[self.units]
-        identities = digest([content.view(np.int64), self.labels, codes.T, ranks.T])
+        identities = digest([content.view(np.int64), self.labels, codes.T, ranks.view(np.int64).T])
         # Equal rows are numbered, so that a common row is drawn in proportion.
         return hash_array(content + _number_repeats(identities).astype(np.uint64)), identities
 
