@@ -20,12 +20,12 @@ from tellapart.datasets.download import (
 )
 from tellapart.datasets.reading.cells import (
     BLANKS,
+    Distinct,
     as_dates,
     as_nominal,
     as_numbers,
     decimal_mark,
     typed,
-    written,
 )
 from tellapart.datasets.reading.files import read
 from tellapart.datasets.reading.layout import as_name, find_column
@@ -147,11 +147,11 @@ def _load_copy(
     y = _classes(table.pop(table.columns[find_column(list(table), -1 if by_place else target)]))
     point = decimal_mark(dict(table.items()), comma_is_usual=False)
     for name, column in table.items():
-        table[name] = as_nominal(column)
-        if (numbers := as_numbers(column, point)) is not None:
+        table[name] = as_nominal(distinct := Distinct(column))
+        if (numbers := as_numbers(distinct, point)) is not None:
             table[name] = numbers
         with suppress(ValueError):  # dates that could be read in two ways stay text
-            if numbers is None and (dates := as_dates(column)) is not None:
+            if numbers is None and (dates := as_dates(distinct)) is not None:
                 table[name] = dates
     return table, y.rename(usual) if by_place and usual else y
 
@@ -206,7 +206,7 @@ def _split(
     for name, column in table.drop(columns=left_out, errors="ignore").items():
         columns[name] = column.infer_objects().astype("category")
         if name not in nominal:
-            cells = column.where(column.isin(written(column)))
+            cells = column.where(column.isin(Distinct(column).written))
             numbers = pd.to_numeric(cells, errors="coerce")
             words = cells[numbers.isna()].dropna().unique().tolist()
             if len(words) <= numbers.nunique() / 2:  # else an identifier, or UCI's type is wrong

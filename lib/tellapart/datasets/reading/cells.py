@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import cached_property
 from itertools import compress
 from unicodedata import normalize
 
@@ -44,13 +45,17 @@ def amount(cell: Cell, point: str) -> tuple[float | None, str]:
     """Return the number, if any, and the unit in a cell such as -1,234.5, ($12) or 3.7 kg."""
     if isinstance(cell, float):
         return cell, ""
-    if NUMBER.fullmatch(bare := str(cell).translate(MARKS[point])):  # the e3 of 1.5e3 is no unit
-        return float(bare.replace(",", "")), ""
+    if (number := _number(str(cell), point)) is not None:  # the e3 of 1.5e3 is no unit
+        return number, ""
     unit = found[0] if (found := UNIT.search(cell := normalize("NFKC", str(cell)))) else ""
-    cell = cell.replace(unit, "", 1).strip().translate(MARKS[point])
-    cell = "-" + cell[1:-1] if cell[:1] + cell[-1:] == "()" else cell
-    scale = 100 if unit == "%" else 1
-    return float(cell.replace(",", "")) / scale if NUMBER.fullmatch(cell) else None, unit.strip()
+    cell = cell.replace(unit, "", 1).strip()
+    number = _number("-" + cell[1:-1] if cell[:1] + cell[-1:] == "()" else cell, point)
+    return number / 100 if number and unit == "%" else number, unit.strip()
+
+
+def _number(text: str, point: str) -> float | None:
+    text = text.translate(MARKS[point])
+    return float(text.replace(",", "")) if NUMBER.fullmatch(text) else None
 
 
 def is_number(cell: Cell) -> bool:
@@ -58,19 +63,27 @@ def is_number(cell: Cell) -> bool:
     return any(n is not None and not unit.isalpha() for n, unit in (amount(cell, m) for m in MARKS))
 
 
-def written(column: pd.Series) -> list:
-    """Return a column's distinct cells, without those that say "no value"."""
-    return [cell for cell in distinct(column)[1] if not NO_VALUE.fullmatch(str(cell))]
+class Distinct:
+    """A column's distinct `cells`, and each row's position among them, or -1 if it is missing."""
 
+    def __init__(self, column: pd.Series) -> None:
+        try:
+            self.positions, found = pd.factorize(
+                column.to_numpy() if column.dtype == object else column.array
+            )
+        except TypeError:
+            message = f"column {column.name!r} holds lists or records, not values."
+            raise ValueError(message) from None
+        self.column, self.cells = column, list(found)
 
-def distinct(column: pd.Series) -> tuple[np.ndarray, list]:
-    """Return each cell's position among the distinct cells, or -1 if it is missing; and those."""
-    cells = column.to_numpy() if column.dtype == object else column.array
-    try:
-        positions, found = pd.factorize(cells)
-    except TypeError:
-        raise ValueError(f"column {column.name!r} holds lists or records, not values.") from None
-    return positions, list(found)
+    @cached_property
+    def has_value(self) -> list[bool]:
+        return [not NO_VALUE.fullmatch(str(cell)) for cell in self.cells]
+
+    @cached_property
+    def written(self) -> list:
+        """The cells, without those that say "no value"."""
+        return list(compress(self.cells, self.has_value))
 
 
 def doubt(column: pd.Series, cell: object, cure: str) -> ValueError:
@@ -85,7 +98,8 @@ def decimal_mark(columns: dict[str, pd.Series], comma_is_usual: bool) -> str:
     """Return the mark that most columns prove. With no proof, 1,234 may be near 1 or 1000."""
     votes, unsure = 0, None
     for column in (column for column in columns.values() if column.dtype == object):
-        marked = [c for c in written(column) if isinstance(c, str) and ("." in c or "," in c)][:200]
+        written = Distinct(column).written
+        marked = [c for c in written if isinstance(c, str) and ("." in c or "," in c)][:200]
         point, comma = (all(amount(c, mark)[0] is not None for c in marked) for mark in ".,")
         votes += point - comma
         if marked and point and comma and comma_is_usual:
@@ -106,11 +120,10 @@ def numbers_in(cells: list, point: str) -> list[float | None]:
     return [n if not n or unit == usual or unit + usual in "$€£¥₹" else None for n, unit in amounts]
 
 
-def as_numbers(column: pd.Series, point: str, role: str = "") -> pd.Series | None:
+def as_numbers(distinct: Distinct, point: str, role: str = "") -> pd.Series | None:
     """Return a column as numbers, or None if it is text or codes. Refuse what may be either."""
-    positions, every = distinct(column)
-    has_value = np.array([*(not NO_VALUE.fullmatch(str(cell)) for cell in every), False])
-    cells, filled = list(compress(every, has_value)), np.count_nonzero(positions >= 0)
+    column, positions, cells = distinct.column, distinct.positions, distinct.written
+    filled = np.count_nonzero(positions >= 0)
     numbers = np.array(numbers_in(cells, point), float)
     strays = [str(cells[i]) for i in np.flatnonzero(np.isnan(numbers))]
     count = len(cells) - len(strays)
@@ -133,8 +146,8 @@ def as_numbers(column: pd.Series, point: str, role: str = "") -> pd.Series | Non
         raise doubt(column, twins[0], "is there with a final 0 too. For one number, pass numeric=")
     if strays:
         return None
-    values = np.full(len(has_value), np.nan)
-    values[has_value] = numbers
+    values = np.full(len(distinct.cells) + 1, np.nan)
+    values[np.flatnonzero(distinct.has_value)] = numbers
     values = values[positions]
     whole = ((values == np.trunc(values)) & (abs(values) < 2**53)).all()
     return pd.Series(values.astype("int64") if whole else values, column.index, name=column.name)
@@ -145,11 +158,11 @@ def with_century(day: re.Match) -> str:
     return day[1] + ("19" if day[2] >= "30" else "20") + day[2]
 
 
-def as_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.Series | None:
+def as_dates(distinct: Distinct, dayfirst: bool | None = None) -> pd.Series | None:
     """Return a column as dates, or None if it holds none. Times with a zone come back in UTC."""
-    if not any(re.match(DATE, str(cell)) for cell in written(column)[:20]):
+    if not any(re.match(DATE, str(cell)) for cell in distinct.written[:20]):
         return None
-    cells = pd.Index(written(column), object)
+    column, cells = distinct.column, pd.Index(distinct.written, object)
     parts = pd.Series(cells.map(str), cells, object).str.extract(DATE).fillna("")
     short = parts[0].str.findall(r"\d+|(?<![A-Za-z])[A-Za-z]{3}").str.join(" ")  # Jan 5 2024
     day = short.str.replace(r"^(\w{1,3} \w+ )(\d\d)$", with_century, regex=True)
@@ -172,14 +185,13 @@ def as_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.Series | Non
     return column.map(dates if zoned.any() else dates.dt.tz_localize(None))
 
 
-def as_nominal(column: pd.Series) -> pd.Series:
+def as_nominal(distinct: Distinct) -> pd.Series:
     """Return a column as categories of text. TRUE and true are both "True"."""
-    positions, cells = distinct(column)
-    names = [str(clean(cell)) for cell in cells]
+    column, names = distinct.column, [str(clean(cell)) for cell in distinct.cells]
     if all(name.lower() in ("true", "false") for name in names):
         names = [name.capitalize() for name in names]
     place = {name: i for i, name in enumerate(sorted(set(names)))}
-    codes = np.array([*map(place.get, names), -1])[positions]
+    codes = np.array([*map(place.get, names), -1])[distinct.positions]
     return pd.Series(pd.Categorical.from_codes(codes, list(place)), column.index, name=column.name)
 
 
@@ -189,9 +201,9 @@ def corrected(column: pd.Series, changes: dict, missing: list) -> pd.Series:
         new = [changes.get(clean(cell), cell) for cell in column]
         column = pd.Series(new, column.index, object, column.name)
     forms = {form for mark in missing for form in (mark, str(mark), f"{clean(mark)}.0")}
-    (positions, cells), forms = distinct(column), forms - {".0"}
-    marked = np.array([*(cell in forms for cell in cells), False])
-    return column.mask(marked[positions]) if marked.any() else column
+    distinct, forms = Distinct(column), forms - {".0"}
+    marked = np.array([*(cell in forms for cell in distinct.cells), False])
+    return column.mask(marked[distinct.positions]) if marked.any() else column
 
 
 def typed(column: pd.Series, point: str, role: str, dayfirst: bool | None = None) -> pd.Series:
@@ -202,11 +214,12 @@ def typed(column: pd.Series, point: str, role: str, dayfirst: bool | None = None
     """
     if column.dtype != object and role != "number":
         return column
-    if role == "name" and not all(map(is_number, written(column))):
-        return as_nominal(column)
-    found = as_numbers(column.astype(object), point, role)
-    found = as_dates(column, dayfirst) if found is None else found
-    return as_nominal(column) if found is None else found
+    distinct = Distinct(column.astype(object))
+    if role == "name" and not all(map(is_number, distinct.written)):
+        return as_nominal(distinct)
+    found = as_numbers(distinct, point, role)
+    found = as_dates(distinct, dayfirst) if found is None else found
+    return as_nominal(distinct) if found is None else found
 
 
 def check_spellings(column: pd.Series, is_target: bool) -> None:

@@ -118,7 +118,9 @@ def read(
         declared = [n for n in names if separator is None and infer_dtype(table[n]) == "string"]
 
         columns = {n: cells.corrected(c, changes.get(n, {}), missing) for n, c in table.items()}
-        columns |= {name: cells.as_nominal(columns[name]) for name in (*as_is, *declared)}
+        columns |= {
+            name: cells.as_nominal(cells.Distinct(columns[name])) for name in (*as_is, *declared)
+        }
         point = decimal or cells.decimal_mark(columns, separator not in (",", " "))
         for name, column in progress(list(columns.items()), "Reading columns"):
             columns[name] = cells.typed(column, point, roles.get(name, ""), dayfirst)
