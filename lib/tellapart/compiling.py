@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import njit, types
 from numba.core import event
-from numba.core.cgutils import alloca_once
+from numba.core.cgutils import alloca_once, true_bit
 from numba.extending import intrinsic
 
 WIDTH = 64  # lanes: with fewer, the compiler unrolls some inner loops and does not vectorise them
@@ -37,7 +37,17 @@ def _on_stack(typing_context: Any, example: Any) -> Any:
     return types.CPointer(example)(example), allocate
 
 
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], true_bit)
+
+    return bits(bits), count
+
+
 registers: Any = intrinsic(_on_stack)
+trailing_zeros: Any = intrinsic(_lowest_bit)
 
 
 class _Wait(event.Listener):

@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import StackingClassifier
 from sklearn.feature_selection import SelectorMixin
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -108,6 +105,9 @@ def for_raw_table(model: Any, types: pd.Series) -> Any:
 
 def fit_with_units(model: Any, X: pd.DataFrame, y: Any, units: np.ndarray) -> Any:
     """Fit `model`. Its own splits keep the units whole, and any part with ``groups`` gets them."""
+    from sklearn.ensemble import StackingClassifier  # slow to import, and most runs never come here
+    from sklearn.linear_model import LogisticRegression
+
     if len(np.unique(units)) == len(units):
         return model.fit(X, y)
     with config_context(enable_metadata_routing=True):
@@ -139,6 +139,8 @@ def _takes_a_splitter(part: Any) -> bool:
 
 def _takes_raw_tables(model: Any) -> bool:
     """Whether the model, or a step inside it, deals with text columns itself."""
+    from sklearn.compose import ColumnTransformer
+
     for part in parts(model) if isinstance(model, BaseEstimator) else []:
         tags = get_tags(part)
         encodes = tags.input_tags.categorical and tags.transformer_tags is not None

@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numba import uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..compiling import lean, registers
+from ..compiling import lean, registers, trailing_zeros
 from ..search import TIE_TOLERANCE
 
 LANES = 32
@@ -103,7 +102,7 @@ def list_candidates(
             for lane in range(LANES):
                 within |= uint64(distances[team, row, lane] <= moving[lane]) << uint64(lane)
             while within:
-                query = uint64(team * LANES + trailing_zeros(within))
+                query = uint64(team * LANES) + trailing_zeros(within)
                 found[query, uint64(counts[query])] = row
                 counts[query] += 1
                 within &= within - uint64(1)

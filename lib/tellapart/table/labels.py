@@ -59,7 +59,7 @@ def refuse_target_in(table: Table, name: Hashable, labels: np.ndarray) -> None:
     changes = (before < after) | (before > after)  # a blank changes nothing
     suspect = ~changes[:, same_class].any(axis=1) & (changes.any(axis=1) | same_class.all())
     named = flags(table.names, {name} if isinstance(name, str) else set())
-    for j in np.flatnonzero(named | suspect):
+    for j in np.flatnonzero(named | suspect).tolist():
         if _gives_away(table.numbered(j), labels, named[j]):
             raise ValueError(
                 f"X holds the target: column {table.names[j]!r} gives the answer away. Drop it or, "

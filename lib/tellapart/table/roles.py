@@ -73,25 +73,25 @@ def _why_it_names_rows(table: Table, j: int, witnesses: Witnesses) -> str | None
     text = levels is not None
     if name in table.orders or name in table.kinds or not _could_be_labels(name, column, levels):
         return None
-    known = column != MISSING if text else ~np.isnan(column)
-    values, counts = np.unique(column[known], return_counts=True)
-    if (values % 1).any() or infer_dtype(levels or []) == "floating":
+    rows = (column != MISSING if text else ~np.isnan(column)).nonzero()[0]
+    values, counts = np.unique(column[rows], return_counts=True)
+    if (values % 1).any() or (text and infer_dtype(levels) == "floating"):
         return None
-    if _name_hints(name, values, counts.mean()):
+    if _name_hints(name, values, rows_each := len(rows) / len(values)):
         return "its name and its many values suggest labels"
-    if len(values) < MANY_VALUES or counts.mean() > _most_rows(name):
+    if len(values) < MANY_VALUES or rows_each > _most_rows(name):
         return None
     if text and counts[counts <= 3].sum() >= 0.8 * counts.sum():
         return "nearly every value is new"
     # Measurements that lie close enough to be consecutive also tie, and tie unevenly.
-    consecutive = np.count_nonzero(np.diff(values) == np.diff(values).min())
+    steps = values[1:] - values[:-1]
+    consecutive = np.count_nonzero(steps == steps.min())
     if not text and consecutive < max(15, len(values) / 4):
         return None
     usual = np.bincount(counts).argmax()
     if usual <= min(5, len(values) / 15) and np.count_nonzero(counts != usual) <= consecutive / 20:
         return "it counts the rows" if usual == 1 else f"each value has {usual} rows"
-    rows = np.flatnonzero(known)[np.argsort(column[known], kind="stable")]
-    if witnesses.count(j, rows) >= 2:
+    if witnesses.count(j, rows[column[rows].argsort(kind="stable")]) >= 2:
         return "its rows agree in other columns, as one subject's do"
     return None
 

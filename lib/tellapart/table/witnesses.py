@@ -3,9 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
+from sklearn.utils import gen_batches
 
 from .columns import Table
+from .units import digest
+
+_BLANK = -1e300
 
 
 class Witnesses:
@@ -21,22 +24,24 @@ class Witnesses:
         One that could do so by chance does not count, nor one that merely follows column j, as an
         age band follows age.
         """
-        if not (same := np.diff(self._columns[j][rows]) == 0).any():
+        values = self._columns[j][rows]
+        if not len(pairs := (same := values[1:] == values[:-1]).nonzero()[0]):
             return 0
-        left = _bits(self._sketch[1] < 1e-6 ** (1 / same.sum())) & ~(1 << j)
-        for place in np.flatnonzero(same)[:300].tolist():  # which spares most the full look
-            if not (left := left & self._agree(*rows[place : place + 2].tolist())):
+        left = _bits(self._sketch[1] < 1e-6 ** (1 / len(pairs))) & ~(1 << j)
+        pairs = pairs[:300]  # these spare most columns the full look
+        for pair in zip(rows[pairs].tolist(), rows[pairs + 1].tolist(), strict=True):
+            if not (left := left & self._agree(pair)):
                 return 0
         columns = [self._columns[i] for i, bit in enumerate(bin(left)[:1:-1]) if bit == "1"]
-        steps = (np.diff(np.nan_to_num(column[rows], nan=-1e300)) for column in columns)
+        steps = (np.diff(np.nan_to_num(column[rows], nan=_BLANK)) for column in columns)
         return sum(not step[same].any() and _turns(step) >= 4 for step in steps)
 
-    def _agree(self, a: int, b: int) -> int:
+    def _agree(self, pair: tuple[int, int]) -> int:
         """The columns in which two rows may agree."""
-        if (found := self._agreeing.get((a, b))) is None:
-            found = _bits(self._sketch[0][a] == self._sketch[0][b])
+        if (found := self._agreeing.get(pair)) is None:
+            found = _bits(self._sketch[0][pair[0]] == self._sketch[0][pair[1]])
             if len(self._agreeing) < 30_000:
-                self._agreeing[a, b] = found
+                self._agreeing[pair] = found
         return found
 
     @cached_property
@@ -46,12 +51,15 @@ class Witnesses:
     @cached_property
     def _sketch(self) -> tuple[np.ndarray, np.ndarray]:
         """A byte for each cell, equal for equal cells; and each column's P(two rows agree)."""
-        sketch = np.empty((len(self._labels), len(self._columns)), np.uint8)
-        chances = np.empty(len(self._columns))
-        for i, column in enumerate(self._columns):
-            sketch[:, i] = numbers = pd.factorize(column)[0] + 1
-            shares = np.bincount(numbers) / len(numbers)
-            chances[i] = shares @ shares
+        n, m = len(self._labels), len(self._columns)
+        sketch, chances = np.empty((n, m), np.uint8), np.empty(m)
+        for own in gen_batches(m, max(1, 2**16 // n)):
+            cells = np.nan_to_num(np.array(self._columns[own], float), nan=_BLANK)
+            sketch[:, own] = digest([cells.ravel()]).reshape(cells.shape).T
+            cells.sort()
+            # The cell at place i adds 2 (i - its value's first place) + 1 ordered pairs that agree.
+            firsts = np.maximum.accumulate(np.arange(1, n) * (cells[:, 1:] != cells[:, :-1]), 1)
+            chances[own] = (n**2 - 2 * firsts.sum(axis=1)) / n**2
         return sketch, chances
 
 

@@ -90,7 +90,7 @@ def leave_out(sample: Sample, queries: np.ndarray) -> LeftOut:
 def between(
     sample: Sample, left_out: LeftOut, queries: np.ndarray, asking: np.ndarray, voters: np.ndarray
 ) -> list[np.ndarray]:
-    """The four `GAPS` [pair, column] from ``queries[asking]`` to the voters, times the relevance."""
+    """The four `GAPS` [pair, column] from ``queries[asking]`` to the voters, times relevance."""
     scales, rows = sample.scales, sample.rows
     gaps = [np.empty((len(asking), part.shape[1])) for part in [rows.codes] * 2 + [rows.ranks] * 2]
 
