@@ -1,10 +1,10 @@
 """Time the feature scores and selectors beside their peers.
 
 A "fresh process" row times the first fit in a new interpreter, after the imports. Each package may
-use the compiled code that it cached in an earlier process. A "warm" row times later fits.
+use the compiled code that it cached in an earlier process. A "warm" row times later fits,
+with the packages taking turns in one process.
 """
 
-import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from record import best_time
+from record import best_time, best_times
 from synthetic import nominal_codes
 
 TIMED = ["table", "statistics", "interference", "selection", "threads"]
@@ -75,18 +75,22 @@ def time_races() -> Iterator[tuple]:
         for package in ["tellapart", *["fast-select"] * (method == "mrmr")]:
             in_fresh_process(package, method, 100, K)  # fills the package's cache
         for (rows, columns), peers in shapes.items():
-            ours = in_fresh_process("tellapart", method, rows, columns)
-            theirs = {peer: in_fresh_process(peer, method, rows, columns) for peer in peers}
-            agree = all(found["picks"] == ours["picks"] for found in theirs.values())
-            for when in "fresh process", "warm":
-                seconds, peer = min((found[when], peer) for peer, found in theirs.items())
+            packages = ["tellapart", *peers]
+            calls = {package: race(package, method, rows, columns) for package in packages}
+            picks = [np.asarray(call()).tolist() for call in calls.values()]  # which warms them
+            times = {
+                "fresh process": {p: in_fresh_process(p, method, rows, columns) for p in packages},
+                "warm": {p: best[0] for p, best in best_times(calls, turns=100).items()},
+            }
+            for when, seconds in times.items():
+                peer, agree = min(peers, key=seconds.__getitem__), picks == picks[:1] * len(picks)
                 job, shape = f"{LABELS[method]}, {when}", f"{rows:,} × {columns:,}"
-                yield job, shape, ours[when], peer, seconds, agree
+                yield job, shape, seconds["tellapart"], peer, seconds[peer], agree
 
 
-def in_fresh_process(package: str, method: str, rows: int, columns: int) -> dict:
+def in_fresh_process(package: str, method: str, rows: int, columns: int) -> float:
     command = [sys.executable, __file__, package, method, str(rows), str(columns)]
-    return json.loads(subprocess.check_output(command, text=True))
+    return float(subprocess.check_output(command))
 
 
 def picker(package: str, method: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
@@ -117,16 +121,13 @@ def picker(package: str, method: str) -> Callable[[np.ndarray, np.ndarray], np.n
     )
 
 
-def measure(package: str, method: str, rows: int, columns: int) -> dict:
+def race(package: str, method: str, rows: int, columns: int) -> Callable[[], np.ndarray]:
     X, y = numbers(rows, columns) if method == "relieff" else nominal_codes(rows, columns, 5)
-    call = partial(picker(package, method), X, y)
-    first, picks = best_time(call, repeats=1)
-    warm, _ = best_time(call, repeats=1_000, patience=2)
-    return {"fresh process": first, "warm": warm, "picks": np.asarray(picks).tolist()}
+    return partial(picker(package, method), X, y)
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        print(json.dumps(measure(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))))
+        print(best_time(race(*sys.argv[1:3], *map(int, sys.argv[3:])), repeats=1)[0])
     else:
         print(run().to_string(index=False))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr
 
-from tellapart.compiling import compiled
+from tellapart.compiling import compiled, lean
 
 from .packing import pack, starts
 
@@ -17,17 +17,22 @@ def count(codes: np.ndarray, sizes: np.ndarray, other: np.ndarray, size: int) ->
     >>> count(codes, np.array([2, 2]), np.array([0, 1, 1]), 2).astype(int).tolist()
     [[1, 1], [0, 1], [0, 2], [1, 0]]
     """
-    counts = np.zeros((sizes.sum(), size), np.int64)
+    counts = np.zeros((size, sizes.sum()), np.int64)  # NumPy is quicker along a long last axis
     columns = np.ascontiguousarray(codes.T, np.int32)
     _tally(columns, starts(sizes), np.ascontiguousarray(other, np.int32), counts)
-    return counts.astype(float)
+    return counts.astype(float).T
 
 
-@compiled
+@lean
 def _tally(columns: np.ndarray, offsets: np.ndarray, other: np.ndarray, counts: np.ndarray) -> None:
-    for j in range(len(columns)):
+    """Two attributes at a time, so that fewer additions wait for each other."""
+    for j in range(0, len(columns), 2):
+        k = min(j + 1, len(columns) - 1)
+        first, second = offsets[j], offsets[k]
         for row in range(len(other)):  # unsigned, to skip the test for a negative index
-            counts[np.uint64(offsets[j] + columns[j, row]), np.uint32(other[row])] += 1
+            kind = np.uint32(other[row])
+            counts[kind, np.uint64(first + columns[j, row])] += 1
+            counts[kind, np.uint64(second + columns[k, row])] += k - j
 
 
 def count_pairs(codes: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
@@ -73,7 +78,7 @@ def information_gains(counts: np.ndarray, sizes: np.ndarray, other_sizes: list[i
     """
     own, other = counts[:, : other_sizes[0]].sum(axis=1), counts[: sizes[0]].sum(axis=0)
     n = own[: sizes[0]].sum()
-    terms = counts * np.log2(np.maximum(counts * n, 1) / np.maximum(np.outer(own, other), 1))
+    terms = counts * np.log2(np.maximum(counts * n, 1) / np.maximum(np.outer(other, own).T, 1))
     by_other = np.add.reduceat(terms, starts(np.array(other_sizes)), axis=1)
     return np.maximum(np.add.reduceat(by_other, starts(sizes)), 0) / n
 

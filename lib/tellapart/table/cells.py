@@ -43,10 +43,12 @@ def plain_numbers(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     plain = np.fromiter(map(_PLAIN.__contains__, map(type, dtypes)), bool, len(dtypes))
     if not plain.any():
         return plain, np.empty((0, len(frame)))
-    numbers = frame if plain.all() else frame.iloc[:, plain]
-    # A copy, without -0.0. Only long columns are worth the time to lay each out in one piece.
-    order: Any = "C" if len(numbers) > numbers.shape[1] else "K"
-    block = np.add(numbers.to_numpy().T, 0.0, order=order, dtype=float)
+    numbers = (frame if plain.all() else frame.iloc[:, plain]).to_numpy().T
+    # Only long columns are worth the time to lay each out in one piece.
+    order: Any = "C" if len(frame) > len(numbers) else "K"
+    if numbers.dtype.kind != "f":
+        return plain, numbers.astype(float, order)
+    block = np.add(numbers, 0.0, order=order, dtype=float)  # a copy, without -0.0
     if np.isfinite(block).all():
         return plain, block
     plain[plain] = ordinary = ~np.isinf(block).any(axis=1) & ~np.isnan(block).all(axis=1)
