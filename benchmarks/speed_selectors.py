@@ -128,6 +128,6 @@ def race(package: str, method: str, rows: int, columns: int) -> Callable[[], np.
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        print(best_time(race(*sys.argv[1:3], *map(int, sys.argv[3:])), repeats=1)[0])
+        print(best_time(race(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:])), repeats=1)[0])
     else:
         print(run().to_string(index=False))

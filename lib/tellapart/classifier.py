@@ -11,12 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from .distances import DEFAULT, Distance, as_distance
 from .explanation import Explanation, explain
-from .table import Names, Table, as_frame, prepare, query_table, record_columns
+from .table import Names, Table, TypesMixin, as_frame, prepare, query_table, record_columns
 from .table.frames import as_column
 from .table.originals import Originals
 
 
-class KNNClassifier(ClassifierMixin, BaseEstimator):
+class KNNClassifier(TypesMixin, ClassifierMixin, BaseEstimator):
     """Classify the rows of a raw mixed table by their nearest neighbours.
 
     The default is a hybrid: it pools the neighbours' vote with an additive model of the columns,

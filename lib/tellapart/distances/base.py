@@ -15,13 +15,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..search import Cost, Index, Rows
 from ..statistics import Statistics, StudyStatistics
-from ..table import MAX_LEVELS, Names, Study, Table, as_labels, prepare, query_table, record_columns
+from ..table import (
+    MAX_LEVELS,
+    Names,
+    Study,
+    Table,
+    TypesMixin,
+    as_labels,
+    prepare,
+    query_table,
+    record_columns,
+)
 from .rules import BrokenRule, checked
 
 MAX_PAIRS = 250_000_000
 
 
-class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Distance(TypesMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A distance from queries to training rows, learned from a raw table.
 
     Parameters

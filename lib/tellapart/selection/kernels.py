@@ -29,7 +29,7 @@ class Gaps(NamedTuple):
 
 
 @_finite
-def add_gaps(
+def measure(
     points: np.ndarray,
     places: np.ndarray,
     scales: np.ndarray,
@@ -39,7 +39,7 @@ def add_gaps(
     asked: np.ndarray,
     distances: np.ndarray,
 ) -> None:
-    """Add every column's `Gaps` to the distances. `asked` is room for [STRIP, LANES] numbers."""
+    """Write the sums of `Gaps` to `distances`. `asked` is room for [STRIP, LANES] numbers."""
     total = registers(0.0)
     for team in range(len(distances)):
         for start in range(0, len(scales), STRIP):
@@ -57,7 +57,8 @@ def add_gaps(
                     for lane in range(LANES):
                         total[lane] += _gap(asked[i, lane] - number, j, scales, caps, squared)
                 for lane in range(distances.shape[2]):  # a constant here compiles to slower code
-                    distances[team, row, lane] += total[lane]
+                    before = distances[team, row, lane] if start else 0.0
+                    distances[team, row, lane] = before + total[lane]
 
 
 @_finite

@@ -53,10 +53,11 @@ def information(codes: np.ndarray, sizes: np.ndarray, other: np.ndarray) -> np.n
     return (_entropy(other) + np.array(gaps)).clip(0)
 
 
-def filled(table: Table) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers or codes [column, row], blanks filled as `Encoder` does; and which are numbers."""
-    columns, numeric = np.asarray(table.columns, float), table.numeric
-    unready = np.flatnonzero(~numeric | np.isnan(columns).any(axis=1)).tolist()
+def filled(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Numbers or codes [column, row], blanks filled as `Encoder` does; and each one's two ends."""
+    columns = np.asarray(table.columns, float)
+    lows = columns.min(axis=1)
+    unready = np.flatnonzero(~table.numeric | np.isnan(lows)).tolist()
     if unready and columns is table.columns:
         columns = columns.copy()
     for j in unready:
@@ -64,18 +65,18 @@ def filled(table: Table) -> tuple[np.ndarray, np.ndarray]:
         columns[j] = (
             coder.filled(column) if isinstance(coder, NumericCoder) else coder.encode(column)
         )
-    return columns, numeric
+        lows[j] = columns[j].min()
+    return columns, lows, columns.max(axis=1)
 
 
 def _encode(table: Table, bins: int) -> tuple[np.ndarray, np.ndarray]:
     """Codes [row, column], with `Encoder`'s equal-width bins, for all columns at once."""
-    columns, numeric = filled(table)
-    lows = columns.min(axis=1, keepdims=True)
-    widths = (columns.max(axis=1, keepdims=True) - lows) / bins
-    codes = np.zeros(columns.shape, np.int32)
-    for edge in range(1, bins):
-        codes += columns > lows + edge * widths
-    codes[~numeric] = columns[~numeric]
+    columns, lows, highs = filled(table)
+    codes = np.zeros_like(columns, np.min_scalar_type(bins))
+    for edge in lows + np.arange(1, bins)[:, None] * ((highs - lows) / bins):
+        codes += (columns > edge[:, None]).view(np.uint8)
+    codes = codes.astype(np.int32, "C")
+    codes[~table.numeric] = columns[~table.numeric]
     return codes.T, codes.max(axis=1).astype(np.int64) + 1
 
 

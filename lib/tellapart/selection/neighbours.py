@@ -15,12 +15,12 @@ from ..search.lanes import aligned
 from ..table import Table, digest
 from ..threads import spread
 from .greedy import Selection, best, forward
-from .kernels import LANES, STRIP, Gaps, add_gaps, add_margins, list_candidates, share_votes
+from .kernels import LANES, STRIP, Gaps, add_margins, list_candidates, measure, share_votes
 from .mutual import filled
 
 MAX_RELIEF_ROWS = 100_000
 MAX_NEFS_ROWS = 10_000
-_CELLS = 2**16  # distances that are worked on at once
+_CELLS = 2**17  # distances and numbers that are worked on at once
 _HELD_ROWS = 2_000  # the most whose distances are all kept
 
 
@@ -46,21 +46,19 @@ def nefs(
     """Minimise the mean class entropy of each row with its four nearest neighbours."""
     _check_rows("nefs", table, MAX_NEFS_ROWS)
     gaps, n_classes = _gaps(table, np.arange(len(labels))), labels.max() + 1
-    once, (points, places, scales, caps, _) = np.ones(len(labels), np.int64), gaps
+    points, places, scales, caps, _ = gaps
+    everyone, once = range(len(labels)), np.ones(len(labels), np.int64)
     columns = [
         Gaps(points.take([j], 1), places, scales[[j]], None if caps is None else caps[[j]], True)
         for j in range(len(scales))
     ]
 
     def entropies(picks: list[int], rows: range) -> np.ndarray:
-        so_far, sums = _no_distances(rows, len(labels)), []
-        for j in picks:
-            _add(columns[j], rows, so_far)
+        so_far, sums = sum(_distances(columns[j], rows) for j in picks), []
         for column in columns:
-            distances = _add(column, rows, so_far.copy())
-            queries, found, shares = _nearest(
-                distances, rows, range(len(labels)), once, units, True, k=5
-            )
+            distances = _distances(column, rows)
+            distances += so_far
+            queries, found, shares = _nearest(distances, rows, everyone, once, units, True, k=5)
             votes = np.bincount(queries * n_classes + labels[found], shares)
             sums.append(entr(votes).sum() / np.log(2))
         return np.array(sums)
@@ -72,18 +70,13 @@ def nefs(
 
 
 def _margins(
-    table: Table,
-    labels: np.ndarray,
-    units: np.ndarray,
-    n_jobs: int | None,
-    k: int,
-    squared: bool,
+    table: Table, labels: np.ndarray, units: np.ndarray, n_jobs: int | None, k: int, squared: bool
 ) -> np.ndarray:
     """Each column's mean difference to the near misses, less that to the near hits."""
     sizes, (order, copies) = np.bincount(labels), _merge(table, labels, units)
     gaps, labels, units = _gaps(table, order), labels[order], units[order]
     searched = gaps
-    if squared:
+    if squared:  # Relief seeks its neighbours in the columns' own units
         gaps = gaps._replace(squared=True)
         searched = gaps._replace(scales=np.ones(len(gaps.scales)))
     distances_from, ends = _measurer(searched, n_jobs), np.bincount(labels).cumsum().tolist()
@@ -104,20 +97,17 @@ def _margins(
 
 def _gaps(table: Table, rows: np.ndarray) -> Gaps:
     """Between these rows, a mismatch counts 1, and a number its share of the range."""
-    columns, numeric = filled(table)
-    spans = np.where(numeric, np.ptp(columns, axis=1).clip(np.finfo(float).tiny), 1)
-    caps = None if numeric.all() else spans  # two codes differ by 1 or more
+    columns, lows, highs = filled(table)
+    spans = np.where(table.numeric & (highs > lows), highs - lows, 1)
+    if (faint := spans < np.finfo(float).tiny).any():  # 1 / span would be infinite
+        columns, spans = np.ldexp(columns, 64 * faint[:, None]), np.ldexp(spans, 64 * faint)
+    caps = None if table.numeric.all() else spans  # two codes differ by 1 or more
     return Gaps(np.ascontiguousarray(columns.T), rows, 1 / spans, caps, None)
 
 
-def _no_distances(queries: range, n: int) -> np.ndarray:
-    distances = aligned(np.float64, -(-len(queries) // LANES), n, LANES)
-    distances.fill(0)
-    return distances
-
-
-def _add(gaps: Gaps, queries: range, distances: np.ndarray) -> np.ndarray:
-    add_gaps(*gaps, queries.start, aligned(np.float64, STRIP, LANES), distances)
+def _distances(gaps: Gaps, queries: range) -> np.ndarray:
+    distances = aligned(np.float64, -(-len(queries) // LANES), len(gaps.places), LANES)
+    measure(*gaps, queries.start, aligned(np.float64, STRIP, LANES), distances)
     return distances
 
 
@@ -125,13 +115,14 @@ def _measurer(gaps: Gaps, n_jobs: int | None) -> Callable[[range], np.ndarray]:
     """A function from some rows to their distances from all."""
     n, m = len(gaps.places), len(gaps.scales)
     if n > _HELD_ROWS or m < 50:
-        return lambda rows: _add(gaps, rows, _no_distances(rows, n))
+        return partial(_distances, gaps)
     # A short, wide table: measure each pair once, and not both ways.
-    held = _no_distances(range(n), -(-n // LANES) * LANES)
+    teams = -(-n // LANES)
+    held = np.zeros((teams, teams * LANES, LANES))
 
     def fill(rows: range) -> None:
         team, start, stop = rows.start // LANES, rows.start, rows.start + LANES
-        _add(gaps._replace(places=gaps.places[start:]), range(LANES), held[team, None, start:n])
+        held[team, start:n] = _distances(gaps._replace(places=gaps.places[start:]), range(LANES))
         held[team + 1 :, start:stop] = held[team, stop:].reshape(-1, LANES, LANES).mT
 
     list(spread(fill, _blocks(n, LANES), n * n * m / 2, n_jobs, "Distances"))
@@ -174,7 +165,7 @@ def _sum_over_rows(
 ) -> np.ndarray:
     """Sum `total` over blocks of rows, on threads if there is work enough."""
     n, m = len(gaps.places), len(gaps.scales)
-    blocks = _blocks(n, LANES * max(1, min(_CELLS // n, n // 3) // LANES))
+    blocks = _blocks(n, LANES * max(1, _CELLS // (n + 2 * m) // LANES))
     return reduce(np.add, spread(total, blocks, n * n * (m + 20), n_jobs, "Neighbours"))
 
 

@@ -14,7 +14,17 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted
 
 from ..interference import entropy_scores
-from ..table import MAX_LEVELS, Names, Study, Table, as_frame, prepare, query_table, record_columns
+from ..table import (
+    MAX_LEVELS,
+    Names,
+    Study,
+    Table,
+    TypesMixin,
+    as_frame,
+    prepare,
+    query_table,
+    record_columns,
+)
 from .greedy import Selection, best
 from .mutual import jmi, mrmr
 from .neighbours import nefs, relief, relieff
@@ -26,7 +36,7 @@ _BY_NEIGHBOURS = {"relief": relief, "relieff": relieff, "nefs": nefs}
 SELECTORS = ("default", "ietcd", *_BY_INFORMATION, *_BY_NEIGHBOURS)
 
 
-class FeatureSelector(SelectorMixin, BaseEstimator):
+class FeatureSelector(TypesMixin, SelectorMixin, BaseEstimator):
     """Keep the k columns of a raw mixed table that best tell the classes apart.
 
     Nobody has to encode, impute or bin first. An ordered category counts as a number.

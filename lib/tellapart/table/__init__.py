@@ -7,7 +7,7 @@ from .cells import MISSING
 from .columns import MAX_LEVELS, Names, Table, as_table
 from .frames import as_frame
 from .labels import MAX_CLASSES, as_labels
-from .study import Study, prepare, query_table, record_columns
+from .study import Study, TypesMixin, prepare, query_table, record_columns
 from .units import digest
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Names",
     "Study",
     "Table",
+    "TypesMixin",
     "as_frame",
     "as_labels",
     "as_table",

@@ -49,7 +49,7 @@ def plain_numbers(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     if numbers.dtype.kind != "f":
         return plain, numbers.astype(float, order)
     block = np.add(numbers, 0.0, order=order, dtype=float)  # a copy, without -0.0
-    if np.isfinite(block).all():
+    if np.isfinite(np.einsum("ij->", block)):  # a sum that is silent if it overflows
         return plain, block
     plain[plain] = ordinary = ~np.isinf(block).any(axis=1) & ~np.isnan(block).all(axis=1)
     return plain, block[ordinary]

@@ -104,7 +104,7 @@ def prepare(
         warnings.warn(message, stacklevel=3)
     if named:
         aside[table.names.index(groups)] = "subject", "groups= names it"
-    if not (used := [j for j in range(len(table.names)) if j not in aside]):
+    if not (used := np.delete(np.arange(len(table.names)), list(aside)).tolist()):
         raise ValueError(f"Every column is an identifier or names the subjects: {table.names}.")
     roles = np.full((len(table.names), 2), "", object)
     roles[:, 0] = table.roles()
@@ -114,19 +114,29 @@ def prepare(
     return Study(frame, table.select(used), used, described, classes, labels, subjects)
 
 
+class TypesMixin:
+    """For an estimator that calls `record_columns`."""
+
+    roles_: pd.DataFrame
+
+    @property
+    def types_(self) -> pd.Series:
+        """Each column's role: numeric, ordered, nominal, identifier or subject."""
+        return self.roles_["role"].rename("type")
+
+
 def record_columns(estimator: BaseEstimator, study: Study) -> None:
     """In ``fit``: note the columns and their roles on the estimator, but none of the rows."""
-    validate_data(estimator, study.frame, skip_check_array=True)
+    validate_data(estimator, _for_validation(study.frame), skip_check_array=True)
     estimator.schema_ = study.table.take(np.arange(0))
-    estimator.roles_, roles = study.roles, study.roles.to_numpy()[:, 0]
-    estimator.types_ = pd.Series(roles, study.roles.index, roles.dtype, "type")
+    estimator.roles_ = study.roles
 
 
 def query_table(estimator: BaseEstimator, X: Any) -> Table:
     """New rows' columns in use, checked against those that `record_columns` noted."""
     X = from_other_library(X)
     frame = as_frame(X)
-    validate_data(estimator, frame, skip_check_array=True, reset=False)
+    validate_data(estimator, _for_validation(frame), skip_check_array=True, reset=False)
     names, given = list(estimator.roles_.index), list(frame.columns)
     # scikit-learn compares names only when they are text.
     if isinstance(X, pd.DataFrame) and given != names and not isinstance(given[0], str):
@@ -134,6 +144,11 @@ def query_table(estimator: BaseEstimator, X: Any) -> Table:
     if len(estimator.schema_.names) < len(names):
         frame = frame.iloc[:, np.flatnonzero(~estimator.types_.isin(_SET_ASIDE))]
     return estimator.schema_.conform(frame)
+
+
+def _for_validation(frame: pd.DataFrame) -> Any:
+    """Of columns without names, scikit-learn needs only the number, and finds an array's sooner."""
+    return np.empty((1, frame.shape[1])) if isinstance(frame.columns, pd.RangeIndex) else frame
 
 
 def _listed(frame: pd.DataFrame, names: Names) -> set[Hashable]:

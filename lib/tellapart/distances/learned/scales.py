@@ -166,9 +166,10 @@ def _locate(
                 a, b = uint64(knot), uint64(min(knot + 1, last))
                 low, high = knots[j, a], knots[j, b]
                 share = 1 / (high - low) * (x - low) if low < x < high else 0.0
-                share = share if share < 1 else 1.0
+                place = knot + (share if share < 1 else 1.0)
+                share = place - knot  # less its last bits, so that 0.2 is midway from 0.1 to 0.3
                 code = bins[j, b if share > 0.5 else a] if x == x else bins[j, last] + 1
-                codes[row, uint64(n_nominal + first + i)], passed[row, j] = code, knot
+                codes[row, uint64(n_nominal + first + i)], passed[row, j] = code, place
                 ranks[row, j] = rank[j, a] + (rank[j, b] - rank[j, a]) * share
                 sizes[row, j] = size[j, a] + (size[j, b] - size[j, a]) * share
 
