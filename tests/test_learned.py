@@ -85,6 +85,11 @@ def test_a_numeric_column_by_hand():
     assert_allclose(sizes, np.array([-1, -1, 2, 4, 0]) / np.std([2, 2, 3, 7, 7]))
 
 
+def test_a_number_midway_between_two_bins_takes_the_lower():
+    scales = Scales(as_table([[-0.3], [-0.2], [-0.1], [0], [0.1], [0.3]]))
+    assert scales.encode(as_table([[0.1], [0.2], [0.21]])).codes.ravel().tolist() == [4, 4, 5]
+
+
 def test_the_loss_by_hand():
     """One query, with a row of its class at distance 0 and two of another at distance 1."""
     apart = [np.array([[0], [0.25]])] * 2 + [np.empty((2, 0))] * 2

@@ -104,6 +104,14 @@ def test_reliefs_equal_literal_versions(method, k, power, m):
     assert ta.FeatureSelector(1, method).fit(X, y).scores_ == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("unit", [2.0**-1060, 2.0**-500, 2.0**1000])
+def test_relieff_takes_numbers_of_any_size(unit):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-9, 9, size=(70, 3)) * 1.0, rng.integers(2, size=70)
+    usual, scaled = (ta.FeatureSelector(1, "relieff").fit(x, y) for x in (X, X * [unit, 1, 1]))
+    assert scaled.scores_ == pytest.approx(usual.scores_)
+
+
 def test_relief_shares_tied_neighbours():
     # Every row has two misses at distance 1, one along each column, and a hit across both.
     X, y = [[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]

@@ -473,6 +473,19 @@ def test_a_table_of_numbers_is_read_but_never_written(method):
     assert found.picks.tolist() == ta.FeatureSelector(2, method).fit(X, y).selected_.tolist()
 
 
+@pytest.mark.parametrize("dtype", [float, np.float32, int])
+def test_a_wide_table_gives_the_same_answers_however_it_lies_in_memory(dtype):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=45)
+    X = (1000 * (rng.normal(size=(45, 130)) + y[:, None])).astype(dtype)
+
+    def answers(X):
+        scores = [ta.FeatureSelector(3, m).fit(X, y).scores_ for m in ta.selection.SELECTORS]
+        return np.append(scores, ta.KNNClassifier().fit(X, y).predict_proba(X[:9]))
+
+    assert answers(np.asfortranarray(X)) == pytest.approx(answers(X))
+
+
 def test_a_subject_is_found_among_thousands_of_counts():
     rng = np.random.default_rng(0)
     who = rng.permutation(np.arange(45).repeat(rng.integers(2, 8, size=45)))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...statistics.packing import starts
 from .sample import Sample
 from .scales import Scales, batches, in_parts
 
@@ -40,14 +39,16 @@ def tables(
     scales: Scales, profiles: np.ndarray, weights: np.ndarray, sizes: np.ndarray
 ) -> list[np.ndarray]:
     """The weighted mismatch and profile gaps [query's code, row's code] among the first codes."""
-    cells = (sizes + 1) * sizes
-    column = np.arange(len(sizes)).repeat(cells)
-    within = np.arange(len(column)) - starts(cells)[column]
-    query, row = np.array(np.divmod(within, sizes[column])) + scales.firsts[column]
-    kind, apart = kinds(scales), sum(abs(p[query] - p[row]) for p in profiles.T)
-    gaps = weights[column, 0] * (kind[query] != kind[row]) + weights[column, 1] * apart
-    spans = zip(starts(cells).tolist(), sizes.tolist(), strict=True)
-    return [gaps[first : first + (size + 1) * size].reshape(-1, size) for first, size in spans]
+    found: dict[int, np.ndarray] = {}
+    kind = kinds(scales)
+    for size in np.unique(sizes).tolist():  # columns of one size are done together
+        columns = np.flatnonzero(sizes == size)
+        slots = scales.firsts[columns] + np.arange(size + 1)[:, None]  # [code, column]
+        query, row = slots[:, None], slots[:-1]
+        apart = sum(abs(p[query] - p[row]) for p in profiles.T)
+        gaps = weights[columns, 0] * (kind[query] != kind[row]) + weights[columns, 1] * apart
+        found.update(zip(columns.tolist(), gaps.transpose(2, 0, 1).copy(), strict=True))
+    return [found[i] for i in range(len(sizes))]
 
 
 class LeftOut(NamedTuple):

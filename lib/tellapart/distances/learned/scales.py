@@ -9,6 +9,7 @@ from numba import uint64
 from ...compiling import lean
 from ...statistics.packing import starts
 from ...table import MISSING, Table
+from ...table.loops import look_up
 from ...threads import spread
 
 BINS, FEW_VALUES, KNOTS = 10, 20, 1_000
@@ -70,9 +71,9 @@ class Scales:
         )
         encoded = Encoded(codes, np.empty(shape, np.int16), np.empty(shape), np.empty(shape))
         for i, (j, seen) in enumerate(self._seen.items()):
-            code_of = np.full(seen[-1] + 2, len(seen), np.int32)
-            code_of[seen] = np.arange(len(seen))
-            codes[:, i] = code_of.take(table.columns[j] - MISSING, mode="clip")
+            code_of = np.full(len(table.levels[j] or []) + 2, len(seen), np.int32)
+            code_of[seen + MISSING] = np.arange(len(seen))
+            codes[:, i] = look_up(code_of, table.columns[j])
 
         def locate(own: slice) -> None:
             scales = self._knots, self._medians, self._bins, *self.rulers
