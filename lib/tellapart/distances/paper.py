@@ -98,12 +98,13 @@ class ISCDM(Distance):
 
     def _training_rows(self, statistics: Statistics) -> Rows:
         """A training row's code names its class as well as its value."""
+        self._own_codes = statistics.codes  # working them out again would slow every fit
         codes = np.outer(statistics.sizes.astype(np.int32), self.labels_).T
         codes += statistics.codes
         return self._rows(statistics.table, codes)
 
     def _training_queries(self) -> Rows:
-        return self.rows_._replace(codes=self.rows_.codes % self.encoder_.sizes.astype(np.int32))
+        return self.rows_._replace(codes=self._own_codes)
 
     def _value_table(self, j: int) -> pd.DataFrame:
         values = pd.Index(self.encoder_.coders[j].values(), name="query")

@@ -1,6 +1,8 @@
 """Distances from `WIDTH` queries at a time, each in a *lane* of the processor's vectors."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -25,13 +27,20 @@ class Stored(NamedTuple):
     in_order: bool = False  # of their first number
 
 
-class Queries(NamedTuple):
+@dataclass(frozen=True)
+class Queries:
     """Queries. The costs of attribute j's values begin at ``tables[layer, starts[query, j]]``."""
 
     starts: np.ndarray
     numbers: np.ndarray
     tables: np.ndarray  # layer 0 is summed, and divided by the sum of layer 1 if there is one
     squared: bool
+
+    @cached_property
+    def fit_bytes(self) -> bool:
+        """Whether every sum of costs is a whole number below 255."""
+        most = self.tables.max() * self.starts.shape[1]
+        return most < 255 and bool((self.tables == self.tables.round()).all())
 
 
 class Lanes:
@@ -46,11 +55,12 @@ class Lanes:
         self.terms = stored.codes, stored.numbers, self.costs, self.points, queries.squared
 
     def fill(self, start: int, stop: int) -> None:
-        (*_, parts, part_starts, sizes, _), (starts, numbers, tables, _) = self.stored, self.queries
+        (*_, parts, part_starts, sizes, _), queries = self.stored, self.queries
         own = slice(start, min(start + WIDTH, stop))
-        kernels.fill_lanes(tables, starts[own], sizes, parts, part_starts, self.plain, self.costs)
+        lines = queries.tables, queries.starts[own]
+        kernels.fill_lanes(*lines, sizes, parts, part_starts, self.plain, self.costs)
         if len(self.points):
-            self.points[:] = numbers[own].take(_LANES, axis=0, mode="clip").T
+            self.points[:] = queries.numbers[own].take(_LANES, axis=0, mode="clip").T
 
 
 def measure_all(
@@ -59,7 +69,7 @@ def measure_all(
     """Write ``sums[query - start, i]`` for stored row ``rows[i]``."""
     tile = np.empty((WIDTH, WIDTH))
     own = slice(start, start + len(sums))
-    queries = queries._replace(starts=queries.starts[own], numbers=queries.numbers[own])
+    queries = replace(queries, starts=queries.starts[own], numbers=queries.numbers[own])
     for i, panel in enumerate(_panels(stored, queries)):
         lanes = Lanes(*panel)
         for first in range(0, len(sums), WIDTH):
@@ -89,7 +99,7 @@ def _panels(stored: Stored, queries: Queries) -> Iterator[tuple[Stored, Queries]
             sizes[i:j],
         )
         starts = queries.starts[:, i:j].copy()
-        yield panel, queries._replace(starts=starts, numbers=queries.numbers[:, own])
+        yield panel, replace(queries, starts=starts, numbers=queries.numbers[:, own])
 
 
 def aligned(dtype: type, *shape: int) -> np.ndarray:

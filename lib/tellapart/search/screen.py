@@ -70,12 +70,6 @@ def _unscreened(
     return sums.take(cells), rows, np.bincount(query)
 
 
-def _sums_fit_bytes(queries: Queries) -> bool:
-    """Whether every sum of costs is a whole number below 255."""
-    costs, attributes = queries.tables, queries.starts.shape[1]
-    return costs.max() * attributes < 255 and bool((costs == costs.round()).all())
-
-
 class _Chunks(NamedTuple):
     """What a screen notes about each chunk of rows, as [chunk, lane]."""
 
@@ -101,11 +95,11 @@ class _Screen(Lanes):
         self.slack = 1 + layers * (1.02 * _ROUGHNESS * (groups > 0) + (self.n_terms + 2) * _EPSILON)
         many = stored.codes.size >= FEW_CELLS  # or a second screen is not worth its compiling
         self._lay_out(in_steps=layers == 1 and groups == self.n_terms < 128 and many)
-        self.in_bytes = self.in_steps and _sums_fit_bytes(queries)
 
     def run(self) -> None:
         """Screen in whole steps, which add twice as fast, for as long as that is as precise."""
-        (codes, _, group_starts, *_), in_bytes = self.stored, self.in_bytes
+        codes, _, group_starts, *_ = self.stored
+        in_bytes = self.in_steps and self.queries.fit_bytes
         if self.in_steps:
             whole = self.rough.view(np.uint8 if in_bytes else np.uint16).reshape(-1, WIDTH)
             own = self.costs, self.steps, whole[: group_starts[-1]]

@@ -20,7 +20,7 @@ class Encoded(NamedTuple):
 
     codes: np.ndarray  # [row, column in use]
     knots: np.ndarray  # [row, numeric column]: the last knot that is not above the number
-    ranks: np.ndarray  # likewise
+    ranks: np.ndarray  # [row, numeric column]
     sizes: np.ndarray
 
     def take(self, rows: np.ndarray | slice) -> Self:
@@ -65,10 +65,8 @@ class Scales:
         self.owners = np.arange(len(self.used)).repeat(self.sizes + 1)
 
     def encode(self, table: Table) -> Encoded:
-        codes, shape = (
-            np.empty((len(table), len(self.used)), np.int32),
-            (len(table), len(self.numeric)),
-        )
+        codes = np.empty((len(table), len(self.used)), np.int32)
+        shape = len(table), len(self.numeric)
         encoded = Encoded(codes, np.empty(shape, np.int16), np.empty(shape), np.empty(shape))
         for i, (j, seen) in enumerate(self._seen.items()):
             code_of = np.full(len(table.levels[j] or []) + 2, len(seen), np.int32)
