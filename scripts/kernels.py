@@ -8,8 +8,8 @@ import asyncio
 import multiprocessing
 import os
 import sys
-import tempfile
 import threading
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from jupyter_client import AsyncKernelManager
@@ -88,9 +88,11 @@ def run(notebook: NotebookNode) -> None:
     """Run a notebook alone in an empty folder, and fill in its outputs."""
     os.environ.update(ENVIRONMENT)
     manager = AsyncKernelManager(transport_encryption="auto")
-    if sys.platform == "linux":
-        manager.provisioner = Forker(parent=manager, kernel_spec=manager.kernel_spec)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, TemporaryDirectory() as sockets:
+        if sys.platform == "linux":
+            # A port that Jupyter finds free may be taken by another notebook before it is bound.
+            manager.transport, manager.ip = "ipc", os.path.join(sockets, "kernel")
+            manager.provisioner = Forker(parent=manager, kernel_spec=manager.kernel_spec)
         client = NotebookClient(notebook, manager, timeout=1800, record_timing=False)
         client.extra_arguments = [f"--IPKernelApp.code_to_run={NO_NOTICE}"]
         client.shutdown_kernel = "immediate"
